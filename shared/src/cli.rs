@@ -1,0 +1,151 @@
+//! The flags that every command takes, and how a command starts and ends.
+
+use std::{path::PathBuf, process::ExitCode, time::Duration};
+
+use clap::{Args, ValueEnum};
+
+use crate::{redact::Secret, report::Exit, text::quote};
+
+/// kubectl's connection flags, with kubectl's meaning.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Connection, as in kubectl")]
+pub struct ConnectionArgs {
+    /// The kubeconfig file to use
+    #[arg(long, global = true, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The kubeconfig context to use
+    #[arg(long, global = true, value_name = "NAME")]
+    pub context: Option<String>,
+    /// The namespace to look in
+    #[arg(short, long, global = true, value_name = "NS")]
+    pub namespace: Option<String>,
+    /// The kubeconfig's cluster entry to use (not a Cluster API Cluster)
+    #[arg(long = "cluster", global = true, value_name = "NAME", hide_short_help = true)]
+    pub cluster_entry: Option<String>,
+    /// The kubeconfig's user entry to use
+    #[arg(long = "user", global = true, value_name = "NAME", hide_short_help = true)]
+    pub user_entry: Option<String>,
+    /// The address of the API server
+    #[arg(short, long, global = true, value_name = "URL", hide_short_help = true)]
+    pub server: Option<String>,
+    /// A bearer token
+    #[arg(long, global = true, hide_short_help = true)]
+    pub token: Option<Secret>,
+    /// The user to impersonate
+    #[arg(long = "as", global = true, value_name = "USER", hide_short_help = true)]
+    pub as_user: Option<String>,
+    /// A group to impersonate; may be repeated
+    #[arg(long, global = true, value_name = "GROUP", hide_short_help = true)]
+    pub as_group: Vec<String>,
+    /// The UID to impersonate
+    #[arg(long, global = true, value_name = "UID", hide_short_help = true)]
+    pub as_uid: Option<String>,
+    /// An extra to impersonate; may be repeated
+    #[arg(long, global = true, value_name = "KEY=VALUE", hide_short_help = true)]
+    pub as_user_extra: Vec<String>,
+    /// The deadline of one request; 0 means the default [default: 15s]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = duration, hide_short_help = true)]
+    pub request_timeout: Option<Duration>,
+    /// A file with the server's certificate authority
+    #[arg(long, global = true, value_name = "FILE", hide_short_help = true)]
+    pub certificate_authority: Option<PathBuf>,
+    /// A file with a client certificate
+    #[arg(long, global = true, value_name = "FILE", hide_short_help = true)]
+    pub client_certificate: Option<PathBuf>,
+    /// A file with the client certificate's key
+    #[arg(long, global = true, value_name = "FILE", hide_short_help = true)]
+    pub client_key: Option<PathBuf>,
+    /// Do not check the server's certificate
+    #[arg(long, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true",
+          value_name = "BOOL", hide_possible_values = true, hide_short_help = true)]
+    pub insecure_skip_tls_verify: Option<bool>,
+    /// The name to expect in the server's certificate
+    #[arg(long, global = true, value_name = "NAME", hide_short_help = true)]
+    pub tls_server_name: Option<String>,
+    /// Do not ask for compressed answers
+    #[arg(long, global = true, num_args = 0..=1, require_equals = true, default_missing_value = "true",
+          value_name = "BOOL", hide_possible_values = true, hide_short_help = true)]
+    pub disable_compression: Option<bool>,
+    /// Accepted for kubectl's sake; nothing is cached
+    #[arg(long, global = true, value_name = "DIR", hide_short_help = true)]
+    pub cache_dir: Option<PathBuf>,
+}
+
+impl ConnectionArgs {
+    /// The flags that send a suggested command to the same server, each after a space.
+    pub fn flags_for(&self, context: Option<&str>) -> String {
+        let file = self.kubeconfig.as_ref().map(|path| path.to_string_lossy());
+        let flags = [("kubeconfig", file.as_deref()), ("context", context), ("server", self.server.as_deref())];
+        flags.iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", quote((*value)?)))).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Json,
+    Yaml,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Color {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// Print the report as data
+    #[arg(short = 'o', long = "output", global = true, value_name = "FORMAT")]
+    pub format: Option<Format>,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", num_args = 0..=1, default_missing_value = "always")]
+    pub color: Color,
+    /// Log to stderr: 1 shows retries and totals, 6 each request
+    #[arg(short = 'v', long = "v", global = true, value_name = "LEVEL", default_value_t = 0)]
+    pub verbosity: u8,
+}
+
+/// Parses `30s`, `2m`, `1h30m` or `7d`; a bare number is seconds, as in kubectl.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(100 * 365 * 86_400);
+    let parsed = text.parse().ok().map(Duration::from_secs).or_else(|| {
+        let span: jiff::Span = text.parse().ok()?;
+        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+    });
+    parsed.filter(|length| *length <= LONGEST).ok_or_else(|| "expected a duration such as 30s, 5m or 1h30m".to_owned())
+}
+
+/// Runs a command to its end.
+pub fn run(command: impl Future<Output = Exit>) -> ExitCode {
+    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            let exit = runtime.block_on(command);
+            // A name lookup that hangs must not hold up the exit.
+            runtime.shutdown_background();
+            exit.into()
+        }
+        Err(error) => {
+            crate::output::error(&format!("cannot start: {error}"));
+            Exit::Unknown.into()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_read_as_in_kubectl() {
+        for (text, seconds) in [("0", 0), ("5", 5), ("30s", 30), ("1h30m", 5400), ("2d", 172_800)] {
+            assert_eq!(duration(text), Ok(Duration::from_secs(seconds)), "{text}");
+        }
+        assert_eq!(duration("250ms"), Ok(Duration::from_millis(250)));
+        for text in ["", "soon", "-5s", "18446744073709551615"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+    }
+}

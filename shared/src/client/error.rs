@@ -1,0 +1,100 @@
+//! What can go wrong with a request, in an operator's words.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::{
+    kubeconfig::{self, CredentialError},
+    net::{self, Step},
+    object::Field,
+    redact,
+    report::{Gap, GapCode},
+    text::shorten,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Config(#[from] kubeconfig::Error),
+    #[error(transparent)]
+    Credential(#[from] CredentialError),
+    /// No connection was made, so nothing was sent.
+    #[error(transparent)]
+    Dial(#[from] net::Error),
+    /// A write may have been applied all the same.
+    #[error("the server gave no answer within {0:?}")]
+    Timeout(Duration),
+    /// A write may have been applied all the same.
+    #[error("the connection was cut: {0}")]
+    Cut(String),
+    #[error("the server rejected the credential (401 Unauthorized)")]
+    Unauthorized,
+    #[error("{message}")]
+    Api { code: u16, reason: String, message: String },
+    #[error("the answer is not what a Kubernetes API server gives: {0}")]
+    Malformed(String),
+    #[error("the request is invalid: {0}")]
+    Request(String),
+}
+
+impl Error {
+    /// Reads a failed response. A proxy or load balancer may answer with anything at all.
+    pub(super) fn from_response(code: http::StatusCode, body: &[u8]) -> Self {
+        if code == http::StatusCode::UNAUTHORIZED {
+            return Self::Unauthorized;
+        }
+        let json: Value = serde_json::from_slice(body).unwrap_or_default();
+        let message = match (Field(&json).key("message").str(), String::from_utf8_lossy(body).trim()) {
+            (Some(message), _) => message.to_owned(),
+            (None, text) if text.is_empty() || text.starts_with(['<', '{']) => format!("the server answered {code}"),
+            (None, text) => format!("the server answered {code}: {}", shorten(text, 200)),
+        };
+        let reason = Field(&json).key("reason").text().to_owned();
+        Self::Api { code: code.as_u16(), reason, message: redact::text(&message).into() }
+    }
+
+    /// The HTTP status, if the server answered.
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Api { code, .. } => Some(*code),
+            Self::Unauthorized => Some(401),
+            _ => None,
+        }
+    }
+
+    /// The step that failed, unless the request got through to the API.
+    pub fn step(&self) -> Option<Step> {
+        match self {
+            Self::Config(_) => Some(Step::Load),
+            Self::Credential(_) => Some(Step::Credential),
+            Self::Dial(error) => Some(error.step()),
+            Self::Unauthorized => Some(Step::Authenticate),
+            _ => None,
+        }
+    }
+
+    /// This error as a gap in the evidence about `what`.
+    pub fn gap(&self, what: impl Into<String>) -> Gap {
+        let code = match self {
+            Self::Api { code: 403, .. } | Self::Unauthorized => GapCode::Forbidden,
+            Self::Timeout(_) => GapCode::Timeout,
+            Self::Dial(_) => GapCode::Unreachable,
+            _ => GapCode::Failed,
+        };
+        Gap::new(code, what, self.to_string())
+    }
+
+    /// The error, and where the connection is at fault, the command that looks into it.
+    /// `flags` come from [`crate::cli::ConnectionArgs::flags_for`].
+    pub fn with_next_step(&self, flags: &str) -> String {
+        let anonymous = self.to_string().contains("\"system:anonymous\"");
+        match self.step() {
+            Some(Step::Load) => self.to_string(),
+            None if !anonymous && !matches!(self, Self::Timeout(_) | Self::Cut(_) | Self::Malformed(_)) => {
+                self.to_string()
+            }
+            _ => format!("{self}; to see why, run: kubectl capi kubeconfig{flags}"),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Gets and paged lists.
+
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+
+use super::{Client, Error, Request, malformed};
+use crate::discovery::Resource;
+
+const PAGE: &str = "500";
+/// Far more than etcd can hold. It ends a server that hands out tokens for ever.
+const MOST_PAGES: usize = 10_000;
+const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+/// Which objects of a resource to list. The default is all, in all namespaces.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Query<'a> {
+    pub namespace: Option<&'a str>,
+    pub labels: Option<&'a str>,
+    pub fields: Option<&'a str>,
+    /// Leaves out everything but `metadata`. CRDs are megabytes otherwise.
+    pub metadata_only: bool,
+}
+
+impl<'a> Query<'a> {
+    pub fn in_namespace(namespace: &'a str) -> Self {
+        Self { namespace: Some(namespace), ..Self::default() }
+    }
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: PageMeta,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct PageMeta {
+    #[serde(rename = "continue")]
+    next: Option<String>,
+}
+
+impl Client {
+    /// The object, or none if the server says that it does not exist.
+    pub async fn get<T: DeserializeOwned>(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<T>, Error> {
+        match self.json(Request::get(resource.object_path(namespace, name))).await {
+            Err(Error::Api { code: 404, .. }) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// Every page of a list. Items of built-in kinds come without `apiVersion` and `kind`.
+    pub async fn list<T: DeserializeOwned>(&self, resource: &Resource, query: Query<'_>) -> Result<Vec<T>, Error> {
+        self.list_with(resource, query, |json| serde_json::from_str(json)).await
+    }
+
+    /// The same, with each item's JSON passed to `read`, so that only what is kept takes memory.
+    pub async fn list_with<T>(
+        &self,
+        resource: &Resource,
+        query: Query<'_>,
+        read: impl Fn(&str) -> serde_json::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        let mut first = Request::get(resource.path(query.namespace)).query("limit", PAGE);
+        for (key, value) in [("labelSelector", query.labels), ("fieldSelector", query.fields)] {
+            if let Some(value) = value {
+                first = first.query(key, value);
+            }
+        }
+        if query.metadata_only {
+            first = first.accept(METADATA_ONLY);
+        }
+        let (mut items, mut token, mut restarts) = (Vec::new(), None::<String>, 0);
+        for _ in 0..MOST_PAGES {
+            let request = token.as_deref().map_or(first.clone(), |token| first.clone().query("continue", token));
+            let body = match self.send(request).await {
+                // The token has expired. Going on from a newer one would mix two moments.
+                Err(Error::Api { code: 410, .. }) if token.is_some() && restarts < 2 => {
+                    (items, token, restarts) = (Vec::new(), None, restarts + 1);
+                    continue;
+                }
+                answer => answer?,
+            };
+            let page: Page = serde_json::from_slice(&body).map_err(malformed)?;
+            for item in page.items.into_iter().flatten() {
+                items.push(read(item.get()).map_err(malformed)?);
+            }
+            match page.metadata.next.filter(|next| !next.is_empty()) {
+                None => return Ok(items),
+                next if next == token => break,
+                next => token = next,
+            }
+        }
+        Err(Error::Malformed("the list never ends".into()))
+    }
+}

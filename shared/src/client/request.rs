@@ -1,0 +1,70 @@
+//! One request, before it is sent.
+
+use std::fmt::Write;
+
+use bytes::Bytes;
+use http::Method;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+/// Escapes one path segment or query value.
+pub fn escape(text: &str) -> impl std::fmt::Display {
+    utf8_percent_encode(text, RESERVED)
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub(super) method: Method,
+    pub(super) path: String,
+    pub(super) accept: &'static str,
+    pub(super) body: Option<(&'static str, Bytes)>,
+    pub(super) repeatable: bool,
+}
+
+impl Request {
+    pub fn get(path: impl Into<String>) -> Self {
+        Self { method: Method::GET, path: path.into(), accept: "application/json, */*", body: None, repeatable: true }
+    }
+
+    pub fn post(path: impl Into<String>, body: &impl Serialize) -> Self {
+        Self::write(Method::POST, path.into(), "application/json", body)
+    }
+
+    pub fn put(path: impl Into<String>, body: &impl Serialize) -> Self {
+        Self::write(Method::PUT, path.into(), "application/json", body)
+    }
+
+    pub fn merge_patch(path: impl Into<String>, body: &impl Serialize) -> Self {
+        Self::write(Method::PATCH, path.into(), "application/merge-patch+json", body)
+    }
+
+    pub fn delete(path: impl Into<String>, options: &impl Serialize) -> Self {
+        Self::write(Method::DELETE, path.into(), "application/json", options)
+    }
+
+    /// A write of any kind. It is never sent twice, unless the server said that it was not applied.
+    pub fn write(method: Method, path: String, content_type: &'static str, body: &impl Serialize) -> Self {
+        let body = serde_json::to_vec(body).expect("API objects have string keys");
+        Self { method, body: Some((content_type, body.into())), repeatable: false, ..Self::get(path) }
+    }
+
+    #[must_use]
+    pub fn query(mut self, key: &str, value: &str) -> Self {
+        let separator = if self.path.contains('?') { '&' } else { '?' };
+        let _ = write!(self.path, "{separator}{key}={}", escape(value));
+        self
+    }
+
+    #[must_use]
+    pub fn accept(self, accept: &'static str) -> Self {
+        Self { accept, ..self }
+    }
+
+    /// Allows a retry after a cut connection. For a POST that stores nothing, such as an access review.
+    #[must_use]
+    pub fn repeatable(self) -> Self {
+        Self { repeatable: true, ..self }
+    }
+}

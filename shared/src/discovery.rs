@@ -1,0 +1,279 @@
+//! What an API server serves. A broken group is noted and does not spoil the rest.
+
+use std::collections::HashMap;
+
+use futures_util::future::{join, join_all};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroupList, APIResourceList, ObjectMeta};
+use kube::core::discovery::v2::{
+    ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscovery, APIGroupDiscoveryList, APIResourceDiscovery,
+    APISubresourceDiscovery, APIVersionDiscovery, GroupVersionKind,
+};
+
+use crate::client::{Client, Error, Request, escape};
+
+const STALE: &str = "Stale";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Resource {
+    /// Empty for the core group.
+    pub group: String,
+    /// The most preferred version that serves it.
+    pub version: String,
+    pub kind: String,
+    pub plural: String,
+    pub singular: String,
+    pub namespaced: bool,
+    pub verbs: Vec<String>,
+    pub short_names: Vec<String>,
+    pub subresources: Vec<String>,
+    /// Every version that serves it, the preferred first.
+    pub versions: Vec<String>,
+}
+
+impl Resource {
+    /// A resource whose place is known without discovery.
+    pub fn new(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Self {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        Self {
+            group: group.into(),
+            version: version.into(),
+            kind: kind.into(),
+            plural: plural.into(),
+            namespaced,
+            ..Self::default()
+        }
+    }
+
+    /// A built-in resource, from its k8s-openapi type.
+    pub fn of<K: k8s_openapi::Resource<Scope: 'static>>() -> Self {
+        let namespaced =
+            std::any::TypeId::of::<K::Scope>() == std::any::TypeId::of::<k8s_openapi::NamespaceResourceScope>();
+        Self::new(K::API_VERSION, K::KIND, K::URL_PATH_SEGMENT, namespaced)
+    }
+
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+    }
+
+    /// `plural.group`, as kubectl takes it and as its CRD is named.
+    pub fn full_name(&self) -> String {
+        if self.group.is_empty() { self.plural.clone() } else { format!("{}.{}", self.plural, self.group) }
+    }
+
+    pub fn can(&self, verb: &str) -> bool {
+        self.verbs.iter().any(|known| known == verb)
+    }
+
+    /// The collection's path, in one namespace or in all.
+    pub fn path(&self, namespace: Option<&str>) -> String {
+        let root = if self.group.is_empty() { "/api".to_owned() } else { format!("/apis/{}", escape(&self.group)) };
+        let scope = namespace
+            .filter(|name| self.namespaced && !name.is_empty())
+            .map(|name| format!("/namespaces/{}", escape(name)));
+        format!("{root}/{}{}/{}", escape(&self.version), scope.unwrap_or_default(), escape(&self.plural))
+    }
+
+    pub fn object_path(&self, namespace: &str, name: &str) -> String {
+        format!("{}/{}", self.path(Some(namespace)), escape(name))
+    }
+}
+
+/// The plural that a kind has by convention, for when there is no discovery to ask.
+pub fn plural_of(kind: &str) -> String {
+    crate::text::plural(&kind.to_lowercase())
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Discovery {
+    /// In the server's order of priority, each resource once.
+    pub resources: Vec<Resource>,
+    /// Groups that could not be read. Their resources are unknown, not absent.
+    pub broken: Vec<String>,
+}
+
+impl Discovery {
+    /// Two requests where the server aggregates discovery, else one more for each group version.
+    pub async fn fetch(client: &Client) -> Result<Self, Error> {
+        let (core, named) = join(root(client, "/api"), root(client, "/apis")).await;
+        Ok(Self::from_groups(core?.into_iter().chain(named?)))
+    }
+
+    pub fn from_document(document: APIGroupDiscoveryList) -> Self {
+        Self::from_groups(document.items)
+    }
+
+    fn from_groups(groups: impl IntoIterator<Item = APIGroupDiscovery>) -> Self {
+        let (mut discovery, mut places) = (Self::default(), HashMap::new());
+        for group in groups {
+            let name = group.metadata.and_then(|meta| meta.name).unwrap_or_default();
+            for served in group.versions {
+                if served.freshness.as_deref() == Some(STALE) && !discovery.broken.contains(&name) {
+                    discovery.broken.push(name.clone());
+                }
+                let version = served.version.unwrap_or_default();
+                for entry in served.resources {
+                    let Some((plural, kind)) = entry.resource.zip(entry.response_kind.and_then(|kind| kind.kind))
+                    else {
+                        continue;
+                    };
+                    let place = *places.entry((name.clone(), plural.clone())).or_insert_with(|| {
+                        discovery.resources.push(Resource {
+                            group: name.clone(),
+                            version: version.clone(),
+                            singular: entry
+                                .singular_resource
+                                .filter(|s| !s.is_empty())
+                                .unwrap_or_else(|| kind.to_lowercase()),
+                            kind,
+                            plural,
+                            namespaced: entry.scope.as_deref() == Some("Namespaced"),
+                            verbs: entry.verbs,
+                            short_names: entry.short_names,
+                            subresources: entry.subresources.into_iter().filter_map(|sub| sub.subresource).collect(),
+                            versions: Vec::new(),
+                        });
+                        discovery.resources.len() - 1
+                    });
+                    discovery.resources[place].versions.push(version.clone());
+                }
+            }
+        }
+        discovery
+    }
+
+    /// The aggregated form, with each resource at its preferred version.
+    pub fn to_document(&self) -> APIGroupDiscoveryList {
+        let group = |name: &str, version| APIGroupDiscovery {
+            metadata: Some(ObjectMeta { name: Some(name.into()), ..ObjectMeta::default() }),
+            versions: vec![version],
+        };
+        let served =
+            self.resources.chunk_by(|a, b| (&a.group, &a.version) == (&b.group, &b.version)).map(|resources| {
+                let (version, entries) = (Some(resources[0].version.clone()), resources.iter().map(entry).collect());
+                group(&resources[0].group, APIVersionDiscovery { version, resources: entries, freshness: None })
+            });
+        let stale = APIVersionDiscovery { freshness: Some(STALE.into()), ..APIVersionDiscovery::default() };
+        let broken = self.broken.iter().map(|name| group(name, stale.clone()));
+        APIGroupDiscoveryList { metadata: None, items: served.chain(broken).collect() }
+    }
+
+    pub fn find(&self, group: &str, kind: &str) -> Option<&Resource> {
+        self.resources.iter().find(|resource| resource.kind == kind && resource.group == group)
+    }
+
+    pub fn is_broken(&self, group: &str) -> bool {
+        self.broken.iter().any(|broken| broken == group)
+    }
+
+    /// The resources that a word typed at kubectl can mean, the one that kubectl would take first:
+    /// a plural, singular, kind or short name, alone or before `.group` or `.version.group`.
+    pub fn resolve(&self, typed: &str) -> Vec<&Resource> {
+        let typed = typed.to_lowercase();
+        let (name, qualifier) = typed.split_once('.').unwrap_or((&typed, ""));
+        let qualifies = |resource: &&Resource| {
+            let versioned = |version: &String| {
+                format!("{version}.{}", resource.group).trim_end_matches('.') == qualifier.trim_end_matches('.')
+            };
+            qualifier.is_empty()
+                || resource.group == qualifier
+                || resource.group.strip_prefix(qualifier).is_some_and(|rest| rest.starts_with('.'))
+                || resource.versions.iter().any(versioned)
+        };
+        let named = |r: &&Resource| r.plural == name || r.singular == name || r.kind.eq_ignore_ascii_case(name);
+        let short = |r: &&Resource| !named(r) && r.short_names.iter().any(|short| short == name);
+        let mut found: Vec<_> =
+            self.resources.iter().filter(named).chain(self.resources.iter().filter(short)).filter(qualifies).collect();
+        found.sort_by_key(|resource| !qualifier.is_empty() && resource.group != qualifier);
+        found
+    }
+}
+
+fn entry(resource: &Resource) -> APIResourceDiscovery {
+    let subresource = |name: &String| APISubresourceDiscovery { subresource: Some(name.clone()), ..Default::default() };
+    APIResourceDiscovery {
+        resource: Some(resource.plural.clone()),
+        response_kind: Some(GroupVersionKind { group: None, version: None, kind: Some(resource.kind.clone()) }),
+        scope: Some(if resource.namespaced { "Namespaced" } else { "Cluster" }.into()),
+        singular_resource: Some(resource.singular.clone()),
+        verbs: resource.verbs.clone(),
+        short_names: resource.short_names.clone(),
+        categories: Vec::new(),
+        subresources: resource.subresources.iter().map(subresource).collect(),
+    }
+}
+
+async fn root(client: &Client, path: &str) -> Result<Vec<APIGroupDiscovery>, Error> {
+    #[derive(serde::Deserialize)]
+    struct Answer {
+        kind: String,
+        items: Option<Vec<APIGroupDiscovery>>,
+    }
+    let body = client.send(Request::get(path).accept(ACCEPT_AGGREGATED_DISCOVERY_V2)).await?;
+    let foreign = |_| Error::Malformed(format!("{path} is not a discovery document"));
+    let answer: Answer = serde_json::from_slice(&body).map_err(foreign)?;
+    let groups = match answer.kind.as_str() {
+        "APIGroupDiscoveryList" => return Ok(answer.items.unwrap_or_default()),
+        "APIVersions" => vec![(String::new(), vec!["v1".to_owned()])],
+        _ => {
+            let groups = serde_json::from_slice::<APIGroupList>(&body).map_err(foreign)?.groups;
+            groups
+                .into_iter()
+                .map(|group| (group.name, group.versions.into_iter().map(|v| v.version).collect()))
+                .collect()
+        }
+    };
+    let fetch = async |(name, versions): (String, Vec<String>)| {
+        let versions = join_all(versions.into_iter().map(|version| unaggregated(client, &name, version))).await;
+        APIGroupDiscovery { metadata: Some(ObjectMeta { name: Some(name), ..ObjectMeta::default() }), versions }
+    };
+    Ok(join_all(groups.into_iter().map(fetch)).await)
+}
+
+async fn unaggregated(client: &Client, group: &str, version: String) -> APIVersionDiscovery {
+    let path =
+        if group.is_empty() { "/api/v1".to_owned() } else { format!("/apis/{}/{}", escape(group), escape(&version)) };
+    let Ok(APIResourceList { resources: listed, .. }) = client.json(Request::get(path)).await else {
+        return APIVersionDiscovery { version: Some(version), resources: Vec::new(), freshness: Some(STALE.into()) };
+    };
+    let resources = listed.iter().filter(|resource| !resource.name.contains('/')).map(|resource| {
+        let below = listed.iter().filter_map(|other| other.name.strip_prefix(&resource.name)?.strip_prefix('/'));
+        entry(&Resource {
+            singular: resource.singular_name.clone(),
+            verbs: resource.verbs.clone(),
+            short_names: resource.short_names.clone().unwrap_or_default(),
+            subresources: below.map(str::to_owned).collect(),
+            ..Resource::new(&version, &resource.kind, &resource.name, resource.namespaced)
+        })
+    });
+    APIVersionDiscovery { resources: resources.collect(), version: Some(version), freshness: None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn typed_words_resolve_as_in_kubectl() {
+        let resources = vec![
+            Resource {
+                short_names: vec!["cl".into()],
+                ..Resource::new("cluster.x-k8s.io/v1beta2", "Cluster", "clusters", true)
+            },
+            Resource::new("db.example.com/v1", "Cluster", "clusters", true),
+        ];
+        let discovery = Discovery::from_document(Discovery { resources, broken: vec!["down".into()] }.to_document());
+        let groups =
+            |typed| discovery.resolve(typed).iter().map(|resource| resource.group.as_str()).collect::<Vec<_>>();
+        assert_eq!(groups("Cluster"), ["cluster.x-k8s.io", "db.example.com"]);
+        assert_eq!(groups("cl"), ["cluster.x-k8s.io"]);
+        assert_eq!(groups("clusters.db"), ["db.example.com"]);
+        assert_eq!(groups("clusters.v1beta2.cluster.x-k8s.io"), ["cluster.x-k8s.io"]);
+        assert!(discovery.is_broken("down"));
+    }
+
+    #[test]
+    fn a_name_cannot_leave_its_path_segment() {
+        let secrets = Resource::of::<k8s_openapi::api::core::v1::Secret>();
+        assert_eq!(secrets.object_path("a", "../b?c"), "/api/v1/namespaces/a/secrets/..%2Fb%3Fc");
+    }
+}

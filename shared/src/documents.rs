@@ -1,0 +1,209 @@
+//! Reads YAML and JSON as people save them: any common encoding, several documents, Lists.
+
+use std::{borrow::Cow, fs::File, io::Read, path::Path};
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_saphyr::DuplicateKeyPolicy;
+
+/// The deepest nesting that is read. Kubernetes objects stay under 50.
+pub const MAX_DEPTH: usize = 100;
+
+/// No variant quotes the input, which may hold credentials.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Io(String),
+    #[error("it is larger than the limit of {} MiB", .0 >> 20)]
+    TooLarge(u64),
+    #[error("it is not UTF-8 or UTF-16 text")]
+    NotText,
+    #[error("line {line}: {problem}")]
+    Syntax { line: u64, problem: String },
+    #[error("cannot write YAML: {0}")]
+    Write(String),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(io_words(&error))
+    }
+}
+
+/// An I/O error without its number.
+pub fn io_words(error: &std::io::Error) -> String {
+    let text = error.to_string();
+    text.split_once(" (os error").map_or(text.clone(), |(words, _)| words.to_lowercase())
+}
+
+/// Reads to the end, or refuses once `limit` bytes are passed.
+pub fn read_limited(reader: impl Read, limit: u64) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    reader.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(Error::TooLarge(limit)) } else { Ok(bytes) }
+}
+
+pub fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > limit {
+        return Err(Error::TooLarge(limit));
+    }
+    read_limited(file, limit)
+}
+
+/// Decodes UTF-8, or UTF-16 as PowerShell writes it, with or without a byte order mark.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, []) = bytes.as_chunks() else { return Err(Error::NotText) };
+        let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+        text.map(Cow::Owned).map_err(|_| Error::NotText)
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..=127, 0, 1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=127, 0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
+        _ => std::str::from_utf8(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
+            .map(Cow::Borrowed)
+            .map_err(|_| Error::NotText),
+    }
+}
+
+/// Every non-empty document of a YAML stream, or of JSON values one after another.
+pub fn parse(text: &str) -> Result<Vec<Value>, Error> {
+    let mut json_error = None;
+    if text.trim_start().starts_with(['{', '[']) {
+        match serde_json::Deserializer::from_str(text).into_iter().collect() {
+            Ok(values) => return Ok(values),
+            Err(error) => json_error = Some(error),
+        }
+    }
+    let parsed = serde_saphyr::from_str_multiple_with_options::<Value, Vec<_>>(text, yaml_options(text.len()));
+    match (parsed, json_error) {
+        (Ok(values), _) => Ok(values.into_iter().filter(|value| !value.is_null()).collect()),
+        (Err(_), Some(error)) => {
+            let words = error.to_string();
+            let problem = words.split(" at line ").next().unwrap_or_default().replace("EOF", "the text ends");
+            Err(Error::Syntax { line: error.line() as u64, problem })
+        }
+        (Err(error), None) => Err(yaml_error(&error)),
+    }
+}
+
+/// The parser's settings. Its limits grow with the input, so that only aliases can exceed them.
+pub fn yaml_options(length: usize) -> serde_saphyr::Options {
+    let room = length.saturating_mul(4).saturating_add(1 << 20);
+    serde_saphyr::options! {
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        strict_booleans: true,
+        with_snippet: false,
+        non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_documents: room,
+            max_events: room,
+            max_nodes: room,
+            max_total_scalar_bytes: room,
+        },
+    }
+}
+
+/// The parser's complaint, cut before anything that it quotes from the input.
+pub fn yaml_error(error: &serde_saphyr::Error) -> Error {
+    let words = error.without_snippet().to_string();
+    let words = words.split(" at line ").next().unwrap_or_default();
+    let problem = match words {
+        _ if words.contains("Depth") || words.contains("recursion") => format!("nested deeper than {MAX_DEPTH} levels"),
+        _ if words.contains("budget") || words.contains("alias replay") => "aliases expand past the limit".to_owned(),
+        _ => words.split(['`', '"', '\n']).next().unwrap_or_default().trim_end_matches([' ', ':']).to_owned(),
+    };
+    Error::Syntax { line: error.location().map_or(1, |at| at.line()), problem }
+}
+
+/// The objects in these documents, with Lists and arrays unpacked.
+pub fn objects(documents: Vec<Value>) -> Vec<Value> {
+    let mut found = Vec::new();
+    for mut document in documents {
+        let item_kind = document["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(str::to_owned);
+        match (item_kind, document.get_mut("items").map(Value::take), document) {
+            (_, _, Value::Array(items)) => found.extend(objects(items)),
+            (Some(kind), Some(items @ (Value::Array(_) | Value::Null)), list) => {
+                let mut items = if let Value::Array(items) = items { items } else { Vec::new() };
+                // A list straight from the API names the kind once, not on its items.
+                for item in items.iter_mut().filter_map(Value::as_object_mut).filter(|_| !kind.is_empty()) {
+                    item.entry("kind").or_insert_with(|| kind.clone().into());
+                    item.entry("apiVersion").or_insert_with(|| list["apiVersion"].clone());
+                }
+                found.extend(objects(items));
+            }
+            (_, items, mut object) => {
+                if let Some(items) = items {
+                    object["items"] = items;
+                }
+                found.push(object);
+            }
+        }
+    }
+    found
+}
+
+pub fn to_yaml(value: &impl Serialize) -> Result<String, Error> {
+    // Folded scalars would break `grep` and suggested commands.
+    let options = serde_saphyr::ser_options! { prefer_block_scalars: false };
+    serde_saphyr::to_string_with_options(value, options).map_err(|error| Error::Write(error.to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<Vec<Value>, Error> {
+        parse(&decode(bytes)?).map(objects)
+    }
+
+    #[test]
+    fn encodings_give_the_same_objects() {
+        let text = "kind: A\r\nname: é\r\n---\r\n# nothing\r\n---\r\nkind: List\r\nitems: [{kind: B}]\r\n";
+        let expected = Ok(vec![json!({"kind": "A", "name": "é"}), json!({"kind": "B"})]);
+        for text in [text.to_owned(), format!("\u{feff}{text}")] {
+            assert_eq!(read(text.as_bytes()), expected);
+            assert_eq!(read(&text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), expected);
+            assert_eq!(read(&text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()), expected);
+        }
+        assert_eq!(read(&[0xff, 0xfe, b'a']), Err(Error::NotText));
+    }
+
+    #[test]
+    fn items_of_a_typed_list_get_its_kind() {
+        let list = br#"{"apiVersion": "v1", "kind": "PodList", "items": [{}]} {"kind": "A", "items": [1]}"#;
+        assert_eq!(
+            read(list),
+            Ok(vec![json!({"apiVersion": "v1", "kind": "Pod"}), json!({"kind": "A", "items": [1]})])
+        );
+    }
+
+    #[test]
+    fn errors_give_the_line_and_never_the_text() {
+        let error = read(b"a: 1\nb: [hunter2\nc: \"hunter2").unwrap_err().to_string();
+        assert!(error.starts_with("line ") && !error.contains("hunter2"), "{error}");
+    }
+
+    #[test]
+    fn bombs_are_refused() {
+        let deep = read(format!("a: {}{}", "[".repeat(5000), "]".repeat(5000)).as_bytes()).unwrap_err();
+        assert!(deep.to_string().contains("nested deeper"), "{deep}");
+        let levels = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(",")));
+        assert!(read(format!("a0: &a0 x\n{}", levels.collect::<String>()).as_bytes()).is_err());
+        assert_eq!(read_limited(std::io::repeat(0), 1 << 20), Err(Error::TooLarge(1 << 20)));
+    }
+
+    #[test]
+    fn written_yaml_quotes_what_would_change_type() {
+        let value = json!({"a": "no", "b": "1.30", "c": "x: y\nz", "d": "", "e": "012"});
+        let yaml = to_yaml(&value).unwrap();
+        assert!(!yaml.contains("a: no"), "{yaml}");
+        assert_eq!(parse(&yaml), Ok(vec![value]));
+    }
+}

@@ -1,0 +1,315 @@
+//! From merged files and flags to one validated server and user.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use http::Uri;
+
+use super::{Cluster, Context, Error, Kubeconfig, MAX_FILE, User};
+use crate::{certs::Certificate, cli::ConnectionArgs, documents, report::Source};
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
+pub const SERVICE_ACCOUNT_DIR: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/// Everything needed to reach one API server as one user. Making it opens no connection and runs no plugin.
+#[derive(Clone, Debug)]
+pub struct Connection {
+    pub context: Option<String>,
+    pub cluster_name: Option<String>,
+    pub user_name: Option<String>,
+    pub server: Uri,
+    pub cluster: Cluster,
+    /// The CA bundle, from whichever field gave it. Empty means the system's roots.
+    pub authorities: Vec<Certificate>,
+    pub user: User,
+    /// From `-n`, else the context, else `default`.
+    pub namespace: String,
+    pub timeout: Duration,
+    pub in_cluster: bool,
+}
+
+fn given(text: &Option<String>) -> Option<String> {
+    text.clone().filter(|text| !text.is_empty())
+}
+
+fn lookup<T: Clone>(what: &'static str, entries: &BTreeMap<String, T>, name: &str) -> Result<T, Error> {
+    let unknown = || Error::Unknown { what, name: name.into(), known: entries.keys().cloned().collect() };
+    entries.get(name).cloned().ok_or_else(unknown)
+}
+
+impl Kubeconfig {
+    /// Picks the context and applies the flags. With no configuration at all, a Pod's ServiceAccount is used.
+    pub fn select(&self, args: &ConnectionArgs) -> Result<Connection, Error> {
+        let name = given(&args.context).or_else(|| self.current_context.clone());
+        let context = name.as_deref().map(|name| lookup("context", &self.contexts, name)).transpose()?;
+        let Context { cluster, user, namespace, .. } = context.unwrap_or_default();
+        let (cluster_name, user_name) = (given(&args.cluster_entry).or(cluster), given(&args.user_entry).or(user));
+        let cluster = match cluster_name.as_deref().map(|name| lookup("cluster", &self.clusters, name)) {
+            Some(Ok(cluster)) => cluster,
+            _ if given(&args.server).is_some() && given(&args.cluster_entry).is_none() => Cluster::default(),
+            Some(Err(error)) => return Err(error),
+            None if name.is_some() => {
+                return Err(Error::Invalid {
+                    what: "context",
+                    name: name.unwrap_or_default(),
+                    problem: "it names no cluster".into(),
+                });
+            }
+            None => return Connection::in_cluster(args).map_err(|_| self.nothing_selected()),
+        };
+        // kubectl lets a context name a user that is not there, but not the flag.
+        let user = match user_name.as_deref().map(|name| lookup("user", &self.users, name)) {
+            Some(Err(error)) if given(&args.user_entry).is_some() => return Err(error),
+            found => found.and_then(Result::ok).unwrap_or_default(),
+        };
+        Connection::build(
+            Names { context: name, cluster: cluster_name, user: user_name, namespace },
+            cluster,
+            user,
+            args,
+        )
+    }
+
+    /// The same for a kubeconfig from a Secret, on whose word no program is run and no local file is read.
+    pub fn select_untrusted(&self, args: &ConnectionArgs) -> Result<Connection, Error> {
+        let only_context = || self.contexts.keys().next().filter(|_| self.contexts.len() == 1).cloned();
+        let name = given(&args.context).or_else(|| self.current_context.clone()).or_else(only_context);
+        let context = lookup("context", &self.contexts, name.as_deref().ok_or_else(|| Error::NoContext(Vec::new()))?)?;
+        let user = context.user.and_then(|name| self.users.get(&name).cloned()).unwrap_or_default();
+        let ca_file = context.cluster.and_then(|name| self.clusters.get(&name)?.ca_file.clone());
+        if let Some(exec) = &user.exec {
+            return Err(Error::Untrusted(format!("runs the program {}", exec.command.display())));
+        }
+        if let Some(path) = [ca_file, user.cert_file, user.key_file, user.token_file].into_iter().flatten().next() {
+            return Err(Error::Untrusted(format!("reads the local file {}", path.display())));
+        }
+        self.select(&ConnectionArgs {
+            context: name,
+            request_timeout: args.request_timeout,
+            ..ConnectionArgs::default()
+        })
+    }
+
+    fn nothing_selected(&self) -> Error {
+        if self.files.is_empty() {
+            Error::NotFound(self.sought.clone())
+        } else {
+            Error::NoContext(self.contexts.keys().cloned().collect())
+        }
+    }
+}
+
+#[derive(Default)]
+struct Names {
+    context: Option<String>,
+    cluster: Option<String>,
+    user: Option<String>,
+    namespace: Option<String>,
+}
+
+impl Connection {
+    /// The connection of the Pod that this runs in.
+    pub fn in_cluster(args: &ConnectionArgs) -> Result<Self, Error> {
+        let variable =
+            |name| given(&std::env::var(name).ok()).ok_or_else(|| Error::NotInPod(format!("{name} is not set")));
+        let (host, port) = (variable("KUBERNETES_SERVICE_HOST")?, variable("KUBERNETES_SERVICE_PORT")?);
+        let [token, ca, namespace] =
+            ["token", "ca.crt", "namespace"].map(|file| Path::new(SERVICE_ACCOUNT_DIR).join(file));
+        if !token.is_file() {
+            return Err(Error::NotInPod(format!("{} does not exist", token.display())));
+        }
+        let host = if host.contains(':') { format!("[{host}]") } else { host };
+        let cluster = Cluster {
+            server: Some(format!("https://{host}:{port}")),
+            ca_file: ca.is_file().then_some(ca),
+            ..Cluster::default()
+        };
+        let namespace =
+            variable("POD_NAMESPACE").ok().or_else(|| Some(std::fs::read_to_string(namespace).ok()?.trim().to_owned()));
+        let user = User { token_file: Some(token), ..User::default() };
+        Ok(Self { in_cluster: true, ..Self::build(Names { namespace, ..Names::default() }, cluster, user, args)? })
+    }
+
+    fn build(names: Names, mut cluster: Cluster, mut user: User, args: &ConnectionArgs) -> Result<Self, Error> {
+        override_cluster(&mut cluster, args);
+        override_user(&mut user, args);
+        let invalid = |what, name: &Option<String>| {
+            let name = name.clone().unwrap_or_else(|| "(flags)".into());
+            move |problem| Error::Invalid { what, name, problem }
+        };
+        let server = server_url(&cluster).map_err(invalid("cluster", &names.cluster))?;
+        let authorities = authorities(&cluster, &server).map_err(invalid("cluster", &names.cluster))?;
+        validate_user(&user).map_err(invalid("user", &names.user))?;
+        Ok(Self {
+            context: names.context,
+            cluster_name: names.cluster,
+            user_name: names.user,
+            server,
+            cluster,
+            authorities,
+            user,
+            namespace: given(&args.namespace).or(given(&names.namespace)).unwrap_or_else(|| "default".into()),
+            timeout: args.request_timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(DEFAULT_TIMEOUT),
+            in_cluster: false,
+        })
+    }
+
+    pub fn is_https(&self) -> bool {
+        self.server.scheme_str() == Some("https")
+    }
+
+    /// The server's URL, without a trailing slash.
+    pub fn url(&self) -> String {
+        self.server.to_string().trim_end_matches('/').to_owned()
+    }
+
+    pub fn source(&self) -> Source {
+        Source { context: self.context.clone().unwrap_or_default(), server: self.url() }
+    }
+}
+
+fn override_cluster(cluster: &mut Cluster, args: &ConnectionArgs) {
+    if let Some(server) = given(&args.server) {
+        (cluster.server, cluster.tls_server_name) = (Some(server), None);
+    }
+    let insecure = args.insecure_skip_tls_verify == Some(true);
+    if insecure || args.certificate_authority.is_some() {
+        (cluster.insecure, cluster.ca_file, cluster.ca_data) = (insecure, args.certificate_authority.clone(), None);
+    }
+    cluster.tls_server_name = given(&args.tls_server_name).or(cluster.tls_server_name.take());
+    cluster.disable_compression |= args.disable_compression == Some(true);
+}
+
+fn override_user(user: &mut User, args: &ConnectionArgs) {
+    if let Some(token) = args.token.clone().filter(|token| !token.expose().is_empty()) {
+        (user.token, user.token_file) = (Some(token), None);
+    }
+    user.cert_file = args.client_certificate.clone().or(user.cert_file.take());
+    user.key_file = args.client_key.clone().or(user.key_file.take());
+    user.as_user = given(&args.as_user).or(user.as_user.take());
+    user.as_uid = given(&args.as_uid).or(user.as_uid.take());
+    if !args.as_group.is_empty() {
+        user.as_groups = args.as_group.clone();
+    }
+    let extra = args.as_user_extra.iter().map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+    user.as_extra.extend(extra.map(|(key, value)| (key.to_owned(), value.to_owned())));
+}
+
+fn server_url(cluster: &Cluster) -> Result<Uri, String> {
+    let server = cluster.server.as_deref().ok_or("it has no `server`")?;
+    // Without a scheme kubectl speaks plain HTTP, even beside a CA.
+    let (scheme, rest) = server.split_once("://").unwrap_or(("http", server));
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let scheme = scheme.to_lowercase();
+    let port_is_valid = |url: &Uri| url.port_u16().is_some() || host.ends_with([']', ':']) || !host.contains(':');
+    let url = format!("{scheme}://{host}{path}").parse::<Uri>().ok();
+    url.filter(|url| {
+        ["http", "https"].contains(&scheme.as_str()) && url.host().is_some_and(|h| !h.is_empty()) && port_is_valid(url)
+    })
+    .ok_or_else(|| format!("`server` is not an http or https URL: {}", crate::redact::text(server)))
+}
+
+pub(super) fn read_named(field: &str, path: &Path) -> Result<Vec<u8>, String> {
+    documents::read_file(path, MAX_FILE).map_err(|cause| format!("cannot read `{field}` {}: {cause}", path.display()))
+}
+
+fn one_form(field: &str, file: &Option<PathBuf>, has_data: bool) -> Result<(), String> {
+    if file.is_some() && has_data { Err(format!("`{field}` and `{field}-data` are both specified")) } else { Ok(()) }
+}
+
+fn authorities(cluster: &Cluster, server: &Uri) -> Result<Vec<Certificate>, String> {
+    one_form("certificate-authority", &cluster.ca_file, cluster.ca_data.is_some())?;
+    let from_file = cluster.ca_file.as_deref().map(|path| read_named("certificate-authority", path)).transpose()?;
+    let pem = from_file.or_else(|| cluster.ca_data.clone()).filter(|_| server.scheme_str() == Some("https"));
+    let Some(pem) = pem else { return Ok(Vec::new()) };
+    if cluster.insecure {
+        return Err("a certificate authority cannot be combined with `insecure-skip-tls-verify`".into());
+    }
+    let certificates = Certificate::from_pem(&pem);
+    if certificates.is_empty() {
+        Err("its certificate authority holds no PEM certificate".into())
+    } else {
+        Ok(certificates)
+    }
+}
+
+fn validate_user(user: &User) -> Result<(), String> {
+    let has_certificate = user.cert_file.is_some() || user.cert_data.is_some();
+    if has_certificate {
+        one_form("client-certificate", &user.cert_file, user.cert_data.is_some())?;
+        one_form("client-key", &user.key_file, user.key_data.is_some())?;
+        for (field, path) in [("client-certificate", &user.cert_file), ("client-key", &user.key_file)] {
+            path.as_deref().map(|path| read_named(field, path)).transpose()?;
+        }
+    }
+    let impersonates_parts = !user.as_groups.is_empty() || user.as_uid.is_some() || !user.as_extra.is_empty();
+    let problems = [
+        (
+            has_certificate && user.key_file.is_none() && user.key_data.is_none(),
+            "it has a client certificate but no key",
+        ),
+        (
+            user.token.is_some() && (user.username.is_some() || user.password.is_some()),
+            "it has both a token and a username or password",
+        ),
+        (user.exec.is_some() && user.auth_provider.is_some(), "it has both `exec` and `auth-provider`"),
+        (impersonates_parts && user.as_user.is_none(), "it impersonates a group, UID or extra without a user (--as)"),
+    ];
+    if let Some((_, problem)) = problems.iter().find(|(found, _)| *found) {
+        return Err((*problem).into());
+    }
+    user.exec.as_ref().map_or(Ok(()), super::exec::validate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config(cluster: &str, user: &str) -> Kubeconfig {
+        let text = format!(
+            "current-context: c\ncontexts: [{{name: c, context: {{cluster: k, user: u, namespace: ''}}}}]\n\
+             clusters: [{{name: k, cluster: {{{cluster}}}}}]\nusers: [{{name: u, user: {{{user}}}}}]"
+        );
+        Kubeconfig::parse(text.as_bytes(), None).unwrap()
+    }
+
+    #[test]
+    fn flags_override_as_in_kubectl() {
+        let config = config("server: 'https://127.0.0.1:1', tls-server-name: a, certificate-authority: /gone", "");
+        let server = Some("127.0.0.1:2".into());
+        let args = ConnectionArgs { server, insecure_skip_tls_verify: Some(true), ..ConnectionArgs::default() };
+        let connection = config.select(&args).unwrap();
+        assert_eq!((connection.url().as_str(), connection.namespace.as_str()), ("http://127.0.0.1:2", "default"));
+        assert_eq!((connection.cluster.tls_server_name, connection.cluster.ca_file), (None, None));
+        let unknown = config.select(&ConnectionArgs { user_entry: Some("x".into()), ..args });
+        assert!(matches!(unknown, Err(Error::Unknown { what: "user", .. })));
+    }
+
+    #[test]
+    fn invalid_entries_are_named() {
+        let server = "server: 'https://127.0.0.1:1'";
+        for (cluster, user, problem) in [
+            ("server: 'https://127.0.0.1:99999'", "", "not an http or https URL"),
+            ("server: 'https://127.0.0.1:1', certificate-authority-data: DATA+OMITTED", "", "no PEM certificate"),
+            (server, "client-certificate-data: YWJj", "no key"),
+            (server, "token: a, username: b", "both a token"),
+            (server, "as-groups: [a]", "without a user"),
+            (server, "exec: {command: a, apiVersion: client.authentication.k8s.io/v1}", "interactiveMode"),
+        ] {
+            let error = config(cluster, user).select(&ConnectionArgs::default()).unwrap_err().to_string();
+            assert!(error.contains(problem), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_secret_cannot_run_a_program_or_read_a_file() {
+        for user in ["exec: {command: a}", "tokenFile: /gone", "client-key: /gone"] {
+            let refused = config("server: 'https://127.0.0.1:1'", user).select_untrusted(&ConnectionArgs::default());
+            assert!(matches!(refused, Err(Error::Untrusted(_))), "{user}");
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Which credential is sent, in client-go's order.
+
+use std::path::PathBuf;
+
+use http::HeaderValue;
+use jiff::Timestamp;
+
+use super::{Connection, connection::read_named, exec};
+use crate::{certs::encode_base64, redact::Secret};
+
+/// No variant holds what a plugin printed on stdout.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CredentialError {
+    #[error("{0}")]
+    Unusable(String),
+    #[error("auth-provider \"{0}\" has been removed from kubectl; use its exec plugin")]
+    RemovedProvider(String),
+    #[error("the credential plugin {} is not installed{}", .command.display(), after(.hint.as_deref().unwrap_or_default()))]
+    PluginMissing { command: PathBuf, hint: Option<String> },
+    #[error("the credential plugin {} failed ({status}){}", .command.display(), after(.stderr))]
+    PluginFailed { command: PathBuf, status: String, stderr: String },
+    #[error("the credential plugin {} gave no answer within {seconds}s", .command.display())]
+    PluginHung { command: PathBuf, seconds: u64 },
+    #[error("the credential plugin {} {problem}", .command.display())]
+    PluginAnswer { command: PathBuf, problem: String },
+    #[error("the credential plugin {} needs a terminal, and stdin is not one", .command.display())]
+    PluginNeedsTerminal { command: PathBuf },
+}
+
+fn after(text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!(": {}", crate::text::shorten(text, 300)) }
+}
+
+/// A client certificate chain and its key, in PEM.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    pub certificate: Vec<u8>,
+    pub key: Secret,
+}
+
+/// What is presented to the server. A certificate is sent beside any header.
+#[derive(Clone, Debug, Default)]
+pub struct Credential {
+    pub identity: Option<Identity>,
+    pub token: Option<Secret>,
+    pub basic: Option<(String, Secret)>,
+    /// When a plugin said that its answer ends.
+    pub expires: Option<Timestamp>,
+    /// Whether obtaining it again may give a newer one.
+    pub renewable: bool,
+}
+
+impl Credential {
+    /// Reads the files, and runs the exec plugin only if nothing else authenticates.
+    pub async fn obtain(connection: &Connection) -> Result<Self, CredentialError> {
+        let stored = Self::stored(connection)?;
+        let is_empty = stored.identity.is_none() && stored.token.is_none() && stored.basic.is_none();
+        match &connection.user.exec {
+            Some(plugin) if is_empty && connection.is_https() => exec::run(plugin, connection).await,
+            _ => Ok(stored),
+        }
+    }
+
+    /// The credential that the kubeconfig and its files hold, without running anything.
+    pub fn stored(connection: &Connection) -> Result<Self, CredentialError> {
+        // kubectl sends nothing over plain HTTP.
+        if !connection.is_https() {
+            return Ok(Self::default());
+        }
+        let user = &connection.user;
+        let read = |field, path: &Option<PathBuf>| path.as_deref().map(|path| read_named(field, path)).transpose();
+        let text = |bytes: Vec<u8>| Secret::from(String::from_utf8_lossy(&bytes).trim());
+        let certificate = read("client-certificate", &user.cert_file).map_err(CredentialError::Unusable)?;
+        let identity = match certificate.or_else(|| user.cert_data.clone()) {
+            Some(certificate) => {
+                let key = read("client-key", &user.key_file).map_err(CredentialError::Unusable)?;
+                key.map(text).or_else(|| user.key_data.clone()).map(|key| Identity { certificate, key })
+            }
+            None => None,
+        };
+        let mut token = match read("tokenFile", &user.token_file) {
+            Err(problem) if user.token.is_none() => return Err(CredentialError::Unusable(problem)),
+            file => {
+                file.ok().flatten().map(text).filter(|token| !token.expose().is_empty()).or_else(|| user.token.clone())
+            }
+        };
+        let basic = user.username.clone().map(|name| (name, user.password.clone().unwrap_or_default()));
+        match &user.auth_provider {
+            Some(provider) if provider.name != "oidc" => {
+                return Err(CredentialError::RemovedProvider(provider.name.clone()));
+            }
+            // Not refreshed: that could spend a refresh token which kubectl still needs.
+            Some(provider) if token.is_none() && basic.is_none() => token = provider.config.get("id-token").cloned(),
+            _ => {}
+        }
+        Ok(Self { identity, token, basic, expires: None, renewable: user.token_file.is_some() })
+    }
+
+    /// The `Authorization` header, if one is sent.
+    pub fn header(&self) -> Result<Option<HeaderValue>, CredentialError> {
+        let text = match (&self.token, &self.basic) {
+            (Some(token), _) => format!("Bearer {}", token.expose()),
+            (None, Some((name, password))) => {
+                format!("Basic {}", encode_base64(format!("{name}:{}", password.expose())))
+            }
+            (None, None) => return Ok(None),
+        };
+        let invalid = |_| CredentialError::Unusable("the token holds a line break or another control character".into());
+        let mut header = HeaderValue::try_from(text).map_err(invalid)?;
+        header.set_sensitive(true);
+        Ok(Some(header))
+    }
+}

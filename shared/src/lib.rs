@@ -1,0 +1,15 @@
+//! What the `kubectl capi` commands share: kubeconfigs, the API client, the object model and reports.
+
+pub mod certs;
+pub mod cli;
+pub mod client;
+pub mod discovery;
+pub mod documents;
+pub mod gitops;
+pub mod kubeconfig;
+pub mod net;
+pub mod object;
+pub mod output;
+pub mod redact;
+pub mod report;
+pub mod text;

@@ -1,0 +1,106 @@
+//! Conditions, from whichever of Cluster API's three lists they are in.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Field;
+
+/// Where in `status` a condition was found. Which list is the old one depends on the API version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConditionList {
+    V1beta2,
+    Main,
+    Deprecated,
+}
+
+impl ConditionList {
+    /// Newest first, as Cluster API itself reads them.
+    pub const ALL: [Self; 3] = [Self::V1beta2, Self::Main, Self::Deprecated];
+
+    pub(super) fn parent(self) -> &'static [&'static str] {
+        match self {
+            Self::V1beta2 => &["status", "v1beta2"],
+            Self::Main => &["status"],
+            Self::Deprecated => &["status", "deprecated", "v1beta1"],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Status {
+    True,
+    False,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    #[serde(skip)]
+    pub list: ConditionList,
+    #[serde(rename = "type")]
+    pub name: String,
+    pub status: Status,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
+    /// `Error`, `Warning` or `Info` on an old-style condition; empty on a new one.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub severity: String,
+    #[serde(rename = "lastTransitionTime", skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+}
+
+impl Condition {
+    pub(super) fn read(list: ConditionList, field: Field) -> Option<Self> {
+        let status = match field.key("status").0 {
+            Value::Bool(true) => Status::True,
+            Value::Bool(false) => Status::False,
+            Value::String(text) if text.eq_ignore_ascii_case("true") => Status::True,
+            Value::String(text) if text.eq_ignore_ascii_case("false") => Status::False,
+            _ => Status::Unknown,
+        };
+        Some(Self {
+            list,
+            name: field.key("type").str()?.to_owned(),
+            status,
+            reason: field.key("reason").text().to_owned(),
+            message: field.key("message").text().to_owned(),
+            severity: field.key("severity").text().to_owned(),
+            since: field.key("lastTransitionTime").time(),
+            observed_generation: field.key("observedGeneration").int(),
+        })
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.status == Status::True
+    }
+
+    pub fn is_false(&self) -> bool {
+        self.status == Status::False
+    }
+
+    /// The message, or the reason where there is none.
+    pub fn words(&self) -> &str {
+        if self.message.is_empty() { &self.reason } else { &self.message }
+    }
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={:?}", self.name, self.status)?;
+        if !self.reason.is_empty() {
+            write!(f, " ({})", self.reason)?;
+        }
+        if !self.message.is_empty() {
+            write!(f, ": {}", self.message)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! Results go to stdout, everything else to stderr. A closed pipe ends quietly.
+
+mod page;
+
+use std::{
+    io::{self, IsTerminal, Write},
+    sync::atomic::{AtomicU8, Ordering},
+};
+
+pub use page::{Page, Tone};
+use serde::Serialize;
+
+use crate::{
+    cli::{Color, Format, OutputArgs},
+    documents, redact,
+    report::{Body, Exit, Report, ReportList},
+    text::clean,
+};
+
+static VERBOSITY: AtomicU8 = AtomicU8::new(0);
+
+/// Where a command's answer goes, and in which form.
+#[derive(Clone, Copy, Debug)]
+pub struct Output {
+    pub format: Option<Format>,
+    color: bool,
+    /// None in a pipe, where lines stay whole for `grep`.
+    width: Option<usize>,
+}
+
+impl Output {
+    /// Also sets the level of [`log`].
+    pub fn new(args: &OutputArgs) -> Self {
+        VERBOSITY.store(args.verbosity, Ordering::Relaxed);
+        let terminal = io::stdout().is_terminal();
+        let dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        let color = match args.color {
+            Color::Auto => terminal && !dumb && std::env::var_os("NO_COLOR").is_none(),
+            choice => choice == Color::Always,
+        };
+        let measured = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+        let width = measured.or_else(|| std::env::var("COLUMNS").ok()?.parse().ok()).or(terminal.then_some(80));
+        Self { format: args.format, color, width }
+    }
+
+    pub fn page(&self) -> Page {
+        Page::new(self.width, self.color)
+    }
+
+    /// Prints a report as data, or else as `render` lays it out. As text, a failed report is one line on stderr.
+    pub fn report<B: Body>(&self, report: &Report<B>, render: impl FnOnce(&mut Page, &Report<B>)) -> Exit {
+        if let Some(message) = &report.error {
+            error(message);
+            if self.format.is_none() {
+                return report.exit_code;
+            }
+        }
+        self.show(report, report.exit_code, render)
+    }
+
+    pub fn list<B: Body>(&self, list: &ReportList<B>, render: impl FnOnce(&mut Page, &ReportList<B>)) -> Exit {
+        self.show(list, list.exit_code, render)
+    }
+
+    /// Prints any value as data, or else as `render` lays it out.
+    pub fn show<T: Serialize>(&self, value: &T, exit: Exit, render: impl FnOnce(&mut Page, &T)) -> Exit {
+        let text = match self.format {
+            Some(Format::Json) => {
+                serde_json::to_string_pretty(value).map(|json| json + "\n").map_err(|e| e.to_string())
+            }
+            Some(Format::Yaml) => documents::to_yaml(value).map_err(|e| e.to_string()),
+            None => {
+                let mut page = self.page();
+                render(&mut page, value);
+                Ok(page.finish())
+            }
+        };
+        match text {
+            Ok(text) => print(&text, exit),
+            Err(cause) => {
+                error(&format!("cannot write the report: {cause}"));
+                Exit::Unknown
+            }
+        }
+    }
+}
+
+/// Writes to stdout and returns `exit`, unless the write failed for another reason than a closed pipe.
+pub fn print(text: &str, exit: Exit) -> Exit {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            error(&format!("cannot write to stdout: {cause}"));
+            Exit::Unknown
+        }
+        _ => exit,
+    }
+}
+
+/// One line on stderr.
+pub fn note(message: &str) {
+    // With stderr gone there is nowhere left to complain.
+    let _ = writeln!(io::stderr(), "{}", clean(&redact::text(message)));
+}
+
+pub fn error(message: &str) {
+    note(&format!("error: {message}"));
+}
+
+pub fn warning(message: &str) {
+    note(&format!("warning: {message}"));
+}
+
+/// A line for `-v LEVEL` and above.
+pub fn log(level: u8, message: impl FnOnce() -> String) {
+    if VERBOSITY.load(Ordering::Relaxed) >= level {
+        note(&message());
+    }
+}
+
+/// Whether a person is there to answer a prompt.
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
