@@ -11,6 +11,7 @@ pub mod kubeconfig;
 pub mod net;
 pub mod object;
 pub mod output;
+pub mod rbac;
 pub mod redact;
 pub mod report;
 pub mod text;
