@@ -1,0 +1,85 @@
+//! `--emit-rbac`: the manifest alone on stdout, and all else on stderr.
+
+use kubectl_capi_shared::{
+    cli::Format,
+    client::Client,
+    documents, output,
+    rbac::{Access, GROUP},
+    report::{Exit, Finding, Severity},
+    text::some_of,
+};
+use serde_json::json;
+
+use crate::{
+    grant::{Grant, Part},
+    inquiry::Ask,
+    report::{Report, Verdict},
+    server::review_all,
+    wording::distinct,
+};
+
+/// A warning if the server would not take the grant from this caller.
+pub async fn out_of_reach(client: &Client, grant: &Grant) -> Option<Finding> {
+    let lacks = futures_util::future::join_all(grant.parts.iter().map(|part| lacking(client, part))).await;
+    let lacks = some_of(distinct(lacks.into_iter().flatten()), 2);
+    let summary = format!("You could not apply this grant yourself: {lacks}. Hand it to an administrator.");
+    (!lacks.is_empty()).then(|| Finding::new(Severity::Warning, "cannot-apply", summary))
+}
+
+async fn lacking(client: &Client, part: &Part) -> Option<String> {
+    let role = part.role_kind().to_lowercase();
+    let on = |verb, suffix| Access::new(verb, &format!("{role}{suffix}.{GROUP}")).within(&part.namespace);
+    let writes =
+        [on("create", "s"), on("create", "bindings"), on("escalate", "s"), on("bind", "s").named(&part.name())];
+    let asks: Vec<_> = writes.iter().chain(&part.accesses).map(|access| Ask::new(None, access.clone())).collect();
+    let refused: Vec<_> = review_all(client, &asks).await.iter().map(|answer| answer.is_denied()).collect();
+    match &refused[..] {
+        [true, ..] => Some(format!("you may not {}", writes[0])),
+        [_, true, ..] => Some(format!("you may not {}", writes[1])),
+        [_, _, escalate, bind, held @ ..] if (*escalate || *bind) && held.contains(&true) => {
+            Some("you do not hold what it grants, and may not escalate and bind".into())
+        }
+        _ => None,
+    }
+}
+
+pub fn print(report: &Report, grant: &Grant, format: Option<Format>) -> Exit {
+    if let Some(error) = &report.error {
+        output::error(error);
+        return report.exit_code;
+    }
+    let manifests = grant.manifests();
+    for finding in &report.findings {
+        match finding.severity {
+            Severity::Warning => output::warning(&finding.summary),
+            Severity::Error if report.verdict != Verdict::Denied || manifests.is_empty() => {
+                output::note(&finding.summary)
+            }
+            Severity::Info if finding.code == "subject-assumed" => output::note(&finding.summary),
+            _ => {}
+        }
+    }
+    for gap in report.gaps.iter().filter(|_| report.verdict == Verdict::Unknown) {
+        output::warning(&format!("not checked: {} ({})", gap.what, gap.why));
+    }
+    if manifests.is_empty() {
+        output::note(match report.verdict {
+            Verdict::Allowed => "Nothing to grant: it is already allowed.",
+            Verdict::NotRbac => "No grant was written: this is not about a missing Role.",
+            Verdict::Denied | Verdict::Unknown => "No grant was written.",
+        });
+        return report.exit_code;
+    }
+    let text = if format == Some(Format::Json) {
+        Ok(format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": manifests})))
+    } else {
+        manifests.iter().map(documents::to_yaml).collect::<Result<Vec<_>, _>>().map(|documents| documents.join("---\n"))
+    };
+    match text {
+        Ok(text) => output::print(&text, report.exit_code),
+        Err(cause) => {
+            output::error(&cause.to_string());
+            Exit::Unknown
+        }
+    }
+}

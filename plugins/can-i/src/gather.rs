@@ -1,0 +1,128 @@
+//! All the I/O of one run: the input, the server's reviews, and the roles that explain them.
+
+use std::collections::HashSet;
+
+use kubectl_capi_shared::{client, discovery::Discovery, object::Object, rbac::Subject};
+
+use crate::{
+    Args, Error,
+    inquiry::Inquiry,
+    judge::{Evidence, Invocation, Reviewed},
+    paste::{self, Found},
+    profile::{self, Profile, manifests},
+    providers::Providers,
+    question::Question,
+    roles::Roles,
+    server::{Answer, Server, review_all},
+};
+
+/// What was asked, read and checked as far as that goes without a server.
+pub enum Input<'a> {
+    Question(Question<'a>),
+    Pasted(Found),
+    Profile(Profile, Vec<Object>),
+    Providers,
+}
+
+impl<'a> Input<'a> {
+    pub fn read(args: &'a Args, namespace: &'a str) -> Result<Self, Error> {
+        if let Some(text) = &args.error {
+            return paste::read(text).map(Self::Pasted);
+        }
+        if let Some(name) = &args.profile {
+            let profile = Profile::named(name)?;
+            if !profile.takes_objects() && args.files.len() + args.words.len() > 0 {
+                return Err(Error::Usage(format!("what {name} needs does not depend on manifests or types")));
+            }
+            return Ok(Self::Profile(profile, manifests::read(&args.files)?));
+        }
+        match &args.words[..] {
+            _ if args.providers => Ok(Self::Providers),
+            [verbs, types] => Ok(Self::Question(Question {
+                verbs,
+                types,
+                subresource: args.subresource.as_deref(),
+                namespace,
+                namespace_was_given: args.given_scope().is_some(),
+            })),
+            [_, typed, name] => Err(Error::Usage(format!("expected VERB TYPE; for one object, write {typed}/{name}"))),
+            _ => Err(Error::Usage("expected VERB TYPE, --error, --for or --providers; see --help".into())),
+        }
+    }
+}
+
+pub struct Gatherer<'a> {
+    pub args: &'a Args,
+    pub namespace: &'a str,
+    pub flags: &'a str,
+}
+
+impl Gatherer<'_> {
+    pub async fn live(&self, input: Input<'_>, server: &Server) -> Result<Evidence, Error> {
+        let (args, discovery) = (self.args, &server.discovery);
+        let (subject, given_scope, mut providers) = (args.subject(), args.given_scope(), None);
+        let mut inquiry = match input {
+            Input::Question(question) => question.inquiry(subject.as_ref(), discovery)?,
+            Input::Pasted(found) => self.pasted(found, &server.caller, discovery),
+            Input::Profile(profile, objects) => {
+                let setting = profile::Setting { subject, given_scope, namespace: self.namespace, discovery };
+                profile.inquiry(&args.words, &objects, &setting)?
+            }
+            Input::Providers => {
+                Inquiry { asks: providers.insert(Providers::fetch(&server.client).await?).asks(), ..Inquiry::default() }
+            }
+        };
+        inquiry.deduplicate();
+        let answers = review_all(&server.client, &inquiry.asks).await;
+        let mut evidence = self.evidence(inquiry, answers, server.caller.clone());
+        drop_waived(&mut evidence.reviews);
+        if let Some(providers) = providers {
+            providers.excuse(&mut evidence.reviews);
+        }
+        // For a yes, the review itself names the binding.
+        let refused = evidence.reviews.iter().filter(|review| review.answer.is_denied());
+        let namespaces: Vec<_> = refused.map(|review| review.ask.access.namespace.as_str()).collect();
+        if !namespaces.is_empty() {
+            evidence.roles = Roles::fetch(server, namespaces).await?;
+        }
+        Ok(Evidence { discovery: discovery.clone(), ..evidence })
+    }
+
+    /// A text explains itself, even where the server cannot be asked about it.
+    pub fn offline(&self, found: Found, error: Option<client::Error>) -> Evidence {
+        let caller = self.args.connection.as_user.as_deref().map(Subject::new).unwrap_or_default();
+        let mut inquiry = self.pasted(found, &caller, &Discovery::default());
+        inquiry.deduplicate();
+        self.evidence(inquiry, error.into_iter().map(Answer::Unknown).cycle(), caller)
+    }
+
+    fn pasted(&self, found: Found, caller: &Subject, discovery: &Discovery) -> Inquiry {
+        let Self { args, namespace, flags } = *self;
+        paste::Setting { subject: args.subject(), caller, given_scope: args.given_scope(), namespace, discovery, flags }
+            .inquiry(found)
+    }
+
+    fn evidence(&self, mut inquiry: Inquiry, answers: impl IntoIterator<Item = Answer>, caller: Subject) -> Evidence {
+        let reviews = (inquiry.asks.drain(..).zip(answers))
+            .map(|(ask, answer)| Reviewed { subject: ask.subject.as_ref().unwrap_or(&caller).clone(), ask, answer })
+            .collect();
+        let invocation = Invocation {
+            connection_flags: self.flags.into(),
+            subject_flags: self.args.subject_flags(),
+            repeated: self.args.repeated(),
+            impersonates: self.args.connection.as_user.is_some(),
+        };
+        Evidence { inquiry, reviews, caller, pasted: self.args.error.is_some(), invocation, ..Evidence::default() }
+    }
+}
+
+/// Drops the needs that an allowed waiver lifts, and the refused waivers that other needs stand in for.
+fn drop_waived(reviews: &mut Vec<Reviewed>) {
+    let allowed = reviews.iter().filter(|review| review.answer.is_allowed());
+    let allowed: HashSet<_> = allowed.map(|review| review.ask.access.clone()).collect();
+    let waivers: HashSet<_> = reviews.iter().filter_map(|review| review.ask.waiver.clone()).collect();
+    reviews.retain(|Reviewed { ask, answer, .. }| match &ask.waiver {
+        Some(waiver) => !allowed.contains(waiver),
+        None => answer.is_allowed() || !waivers.contains(&ask.access),
+    });
+}

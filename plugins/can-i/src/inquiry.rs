@@ -1,0 +1,92 @@
+//! What to ask the server. Every way of calling the command comes down to one [`Inquiry`].
+
+use kubectl_capi_shared::{
+    rbac::{Access, Subject},
+    report::{Finding, Gap},
+};
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Weight {
+    #[default]
+    Required,
+    /// It does not decide the verdict, but it would be refused next, so the grant includes it.
+    Implied,
+    /// Only reported.
+    Optional,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ask {
+    /// None for the caller.
+    pub subject: Option<Subject>,
+    pub access: Access,
+    pub weight: Weight,
+    /// What it is needed for.
+    pub purpose: String,
+    /// How to do without it.
+    pub instead: Option<String>,
+    /// A permission that makes this one needless.
+    pub waiver: Option<Access>,
+    /// Why no Role would help, if it is refused.
+    pub obstacle: Option<Finding>,
+}
+
+impl Ask {
+    pub fn new(subject: Option<Subject>, access: Access) -> Self {
+        Self { subject, access, ..Self::default() }
+    }
+
+    /// The other half of an informer's `list` and `watch`.
+    pub fn informer_partner(&self, weight: Weight) -> Option<Self> {
+        let verb = match self.access.verb.as_str() {
+            "list" => "watch",
+            "watch" => "list",
+            _ => return None,
+        };
+        let purpose = "informers, which list and then watch".into();
+        let partner = Self { access: self.access.with_verb(verb), weight, purpose, instead: None, ..self.clone() };
+        (self.access.subresource.is_empty() && self.access.path.is_empty()).then_some(partner)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Inquiry {
+    pub asks: Vec<Ask>,
+    /// Refusals that no Role can fix.
+    pub obstacles: Vec<Finding>,
+    /// How the input was understood.
+    pub notes: Vec<Finding>,
+    pub gaps: Vec<Gap>,
+    /// Some of the input could not be turned into asks, so the answer cannot be "allowed".
+    pub incomplete: bool,
+}
+
+impl Inquiry {
+    /// Leaves one ask for each subject and request, the weightiest, in the order of first mention.
+    pub fn deduplicate(&mut self) {
+        let (mut places, mut kept) = (std::collections::HashMap::new(), Vec::<Ask>::new());
+        for ask in self.asks.drain(..) {
+            let place = *places.entry((ask.subject.clone(), ask.access.clone())).or_insert(kept.len());
+            let firmness = |ask: &Ask| (ask.weight, ask.waiver.is_some(), ask.instead.is_some());
+            match kept.get_mut(place) {
+                Some(earlier) if firmness(&ask) < firmness(earlier) => *earlier = ask,
+                Some(_) => {}
+                None => kept.push(ask),
+            }
+        }
+        self.asks = kept;
+    }
+}
+
+/// A user with these groups, and those that the server would add.
+pub fn with_groups(user: &str, groups: &[String]) -> Subject {
+    let mut subject = Subject::new(user);
+    for group in groups {
+        if !subject.is_in(group) {
+            subject.groups.push(group.clone());
+        }
+    }
+    subject
+}

@@ -1,0 +1,186 @@
+//! From the server's answers to the report. Nothing here does I/O.
+
+mod findings;
+mod miss;
+
+use jiff::Timestamp;
+use kubectl_capi_shared::{
+    discovery::Discovery,
+    rbac::{ANONYMOUS, Subject},
+    report::{Finding, Gap, GapCode, Source},
+};
+
+use self::miss::{Miss, Refusal};
+use crate::{
+    authorizer,
+    grant::Grant,
+    inquiry::{Ask, Inquiry, Weight},
+    report::{Body, Check, Outcome, Report, Verdict},
+    roles::Roles,
+    server::Answer,
+    wording::{self, grouped},
+};
+
+#[derive(Debug)]
+pub struct Reviewed {
+    pub subject: Subject,
+    pub ask: Ask,
+    pub answer: Answer,
+}
+
+impl Reviewed {
+    /// Why no Role would help.
+    fn obstacle(&self) -> Option<Finding> {
+        match &self.answer {
+            Answer::Denied { reason, vetoed } => (self.ask.obstacle.clone())
+                .or_else(|| authorizer::vendor(reason))
+                .or_else(|| vetoed.then(|| authorizer::veto(reason))),
+            // Being allowed by IAM shows that it was fixed. The other obstacles are not lifted by a permission.
+            Answer::Allowed { .. } => self.ask.obstacle.clone().filter(|finding| finding.code != "cloud-iam"),
+            Answer::Unknown(_) => self.ask.obstacle.clone(),
+        }
+    }
+
+    fn is_missing(&self) -> bool {
+        self.answer.is_denied() && self.obstacle().is_none()
+    }
+}
+
+/// How to word a suggested command.
+#[derive(Debug, Default)]
+pub struct Invocation {
+    pub connection_flags: String,
+    pub subject_flags: String,
+    /// The arguments that ask the same again, if that is possible.
+    pub repeated: Option<String>,
+    pub impersonates: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Evidence {
+    /// Its asks have become `reviews`.
+    pub inquiry: Inquiry,
+    pub reviews: Vec<Reviewed>,
+    pub caller: Subject,
+    pub roles: Roles,
+    pub discovery: Discovery,
+    /// The asks come from refusals in a text, which stand where the server cannot be asked.
+    pub pasted: bool,
+    pub invocation: Invocation,
+}
+
+type Explained<'a> = (&'a Reviewed, Vec<Miss>);
+
+impl Evidence {
+    pub fn judge(&self, source: Source, now: Timestamp) -> Report {
+        let explained: Vec<Explained> = self.reviews.iter().map(|review| (review, self.misses(review))).collect();
+        let missing = |weight: fn(Weight) -> bool| {
+            explained.iter().filter(move |(review, _)| review.is_missing() && weight(review.ask.weight))
+        };
+        let mut findings = self.denials(missing(|weight| weight == Weight::Required));
+        let is_denied = !findings.is_empty();
+        let deciding = || self.reviews.iter().filter(|review| review.ask.weight == Weight::Required);
+        findings.extend(deciding().filter_map(Reviewed::obstacle).chain(self.inquiry.obstacles.iter().cloned()));
+        let is_open = deciding().any(|review| matches!(review.answer, Answer::Unknown(_)));
+        let verdict = match () {
+            () if is_denied => Verdict::Denied,
+            () if !findings.is_empty() => Verdict::NotRbac,
+            () if is_open || self.inquiry.incomplete => Verdict::Unknown,
+            () => Verdict::Allowed,
+        };
+        findings.extend(self.unverified());
+        findings.extend(self.side_issues(missing(|weight| weight != Weight::Required).map(|(review, _)| *review)));
+        findings.extend(self.unknown_groups());
+        findings.extend(self.grant().warnings());
+        findings.extend(self.inquiry.notes.iter().cloned());
+        findings.sort_by_key(|finding| finding.severity);
+        let findings = grouped(findings, |finding| finding.summary.clone())
+            .into_iter()
+            .flat_map(|alike| alike.into_iter().take(1));
+
+        let about = self.reviews.iter().find(|review| !review.answer.is_allowed()).or(self.reviews.first());
+        let subject = about.map_or(&self.caller, |review| &review.subject).clone();
+        let checks = explained.iter().map(|(review, misses)| self.check(review, misses.first())).collect();
+        let mut report = Report::new(source, now, verdict, Body { subject, checks, holders: Vec::new() });
+        (report.findings, report.gaps) = (findings.collect(), self.gaps());
+        report
+    }
+
+    /// What would turn each no into a yes.
+    pub fn grant(&self) -> Grant {
+        let wanted = self.reviews.iter().filter(|review| {
+            review.ask.weight != Weight::Optional && (review.is_missing() || self.is_unverified(review))
+        });
+        Grant::new(wanted.map(|review| (&review.subject, &review.ask.access)), &self.roles.policy)
+    }
+
+    fn is_unverified(&self, review: &Reviewed) -> bool {
+        self.pasted && matches!(review.answer, Answer::Unknown(_)) && review.ask.obstacle.is_none()
+    }
+
+    fn misses(&self, review: &Reviewed) -> Vec<Miss> {
+        let Answer::Denied { reason, .. } = &review.answer else { return Vec::new() };
+        let Reviewed { subject, ask, .. } = review;
+        let refusal = Refusal { subject, is_caller: ask.subject.is_none(), access: &ask.access, reason };
+        if review.is_missing() { refusal.misses(&self.roles, &self.discovery) } else { Vec::new() }
+    }
+
+    fn cause(&self, review: &Reviewed, nearest: Option<&Miss>) -> String {
+        let roles = &self.roles;
+        match nearest {
+            Some(miss) => miss.text.clone(),
+            None if !roles.cover(&review.ask.access.namespace) => {
+                "the roles that would show why could not be read".into()
+            }
+            None if roles.policy.allows(&review.subject, &review.ask.access) => {
+                "RBAC would allow it, so it was granted just now, or this server does not use RBAC".into()
+            }
+            None => "no role that it is bound to has a rule for that".into(),
+        }
+    }
+
+    fn check(&self, review: &Reviewed, nearest: Option<&Miss>) -> Check {
+        let (mut binding, mut role) = (None, None);
+        let (result, reason) = match &review.answer {
+            Answer::Allowed { reason } if reason.is_empty() && review.subject.is_in("system:masters") => {
+                (Outcome::Allowed, "the group system:masters may do anything".into())
+            }
+            Answer::Allowed { reason } => {
+                (binding, role) = authorizer::granted_by(reason).unzip();
+                (Outcome::Allowed, reason.clone())
+            }
+            Answer::Denied { .. } => (
+                Outcome::Denied,
+                review.obstacle().map_or_else(|| self.cause(review, nearest), |finding| finding.summary),
+            ),
+            Answer::Unknown(error) => (Outcome::Unknown, error.to_string()),
+        };
+        let Ask { access, purpose, weight, .. } = &review.ask;
+        let (user, optional) = (review.subject.user.clone(), *weight != Weight::Required);
+        Check { access: access.clone(), user, result, reason, binding, role, needed_for: purpose.clone(), optional }
+    }
+
+    fn gaps(&self) -> Vec<Gap> {
+        let unanswered = self.reviews.iter().filter_map(|review| match &review.answer {
+            Answer::Unknown(error) => {
+                let mut gap = error.gap(format!(
+                    "today's permissions of {}",
+                    wording::subject(&review.subject).replace("The ", "the ")
+                ));
+                if error.code() == Some(403) && review.ask.subject.is_some() && !gap.why.contains(ANONYMOUS) {
+                    gap.why = "you may not create subjectaccessreviews; use their credential, or --as".into();
+                }
+                Some(gap)
+            }
+            _ => None,
+        });
+        let is_nameless = self.reviews.iter().any(|review| review.subject.user.is_empty() && review.answer.is_denied());
+        let nameless =
+            is_nameless.then(|| Gap::new(GapCode::Failed, "who you are", "the server has no SelfSubjectReview"));
+        let mut gaps: Vec<_> =
+            unanswered.chain(self.roles.gap.clone()).chain(nameless).chain(self.inquiry.gaps.clone()).collect();
+        gaps.sort();
+        gaps.dedup();
+        gaps
+    }
+}

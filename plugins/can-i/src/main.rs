@@ -1,0 +1,8 @@
+use std::process::ExitCode;
+
+use clap::Parser;
+use kubectl_capi_can_i::{Args, run};
+
+fn main() -> ExitCode {
+    kubectl_capi_shared::cli::run(run(Args::parse()))
+}

@@ -1,0 +1,255 @@
+//! Errors that read like a missing permission, and what they really are.
+
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
+
+use kubectl_capi_shared::{
+    rbac::prose::{Finder, after, around, before, head, tail, unwrapped},
+    redact,
+    report::{Finding, Risk, Seen, Severity},
+    text::shorten,
+};
+
+#[derive(Debug)]
+struct Lookalike {
+    code: &'static str,
+    marks: &'static [&'static str],
+    /// Given the text before and after a mark: none if it is something else, or the name of what refused, if any.
+    name: fn(&str, &str) -> Option<String>,
+    /// `{}` stands for a space and that name.
+    summary: &'static str,
+    advice: &'static str,
+    /// `{}` stands for the connection flags.
+    command: Option<&'static str>,
+}
+
+const CREDENTIAL_CHECK: Option<&str> = Some("kubectl capi kubeconfig{}");
+/// It is RBAC, but the text does not say for what.
+const UNNAMED: &str = "unnamed-denial";
+
+const LOOKALIKES: &[Lookalike] = &[
+    Lookalike {
+        code: "admission-denied",
+        marks: &["admission webhook \""],
+        name: |_, rest| {
+            let (name, rest) = head(rest, 400).split_once('"')?;
+            after(rest, "denied the request").map(|_| unwrapped(name))
+        },
+        summary: "The admission webhook{} refused the object. Authorization had already passed.",
+        advice: "Change the object as the webhook's message asks, or ask its owner for an exception.",
+        command: None,
+    },
+    Lookalike {
+        code: "webhook-unavailable",
+        marks: &["ailed calling webhook \""],
+        name: |_, rest| until(rest, '"'),
+        summary: "The API server could not call the admission webhook{}. Any x509 error here is between those two.",
+        advice: "Look at the Pods and the certificate behind the webhook's Service:",
+        command: Some("kubectl{} get validatingwebhookconfigurations,mutatingwebhookconfigurations"),
+    },
+    Lookalike {
+        code: "admission-denied",
+        marks: &["ValidatingAdmissionPolicy '"],
+        name: |_, rest| around(head(rest, 600), "denied request").next().and_then(|_| until(rest, '\'')),
+        summary: "The ValidatingAdmissionPolicy{} refused the object. Authorization had already passed.",
+        advice: "Change the object to meet the policy, or ask its owner for an exception.",
+        command: None,
+    },
+    Lookalike {
+        code: "admission-denied",
+        marks: &["GKE Warden rejected the request", "denied by autogke-"],
+        name: nameless,
+        summary: "The object breaks one of GKE Autopilot's constraints, which admission enforces.",
+        advice: "Change the object to meet the constraint, or use a Standard cluster.",
+        command: None,
+    },
+    Lookalike {
+        code: "quota-exceeded",
+        marks: &["exceeded quota:", "failed quota:", "status unknown for quota:"],
+        name: |_, rest| head(rest, 300).split([',', ':', '"']).next().map(unwrapped),
+        summary: "The ResourceQuota{} has no room for the object, or wants requests and limits that it does not set.",
+        advice: "Ask for less, free some of the quota, or raise it:",
+        command: Some("kubectl{} get resourcequota -A"),
+    },
+    Lookalike {
+        code: "limit-range",
+        marks: &["usage per Container is", "usage per Pod is", "usage per PersistentVolumeClaim is"],
+        name: nameless,
+        summary: "The object's requests or limits are outside the namespace's LimitRange.",
+        advice: "Bring them within the range:",
+        command: Some("kubectl{} describe limitrange -A"),
+    },
+    Lookalike {
+        code: "pod-security",
+        marks: &["violates PodSecurity \""],
+        name: |_, rest| until(rest, '"'),
+        summary: "The Pod breaks the Pod Security level{} that its namespace enforces.",
+        advice: "Set what the message lists, or change the namespace's pod-security.kubernetes.io/enforce label.",
+        command: None,
+    },
+    Lookalike {
+        code: "namespace-terminating",
+        marks: &["unable to create new content in namespace"],
+        name: |_, rest| around(head(rest, 200), "because").next().map(|(name, _)| unwrapped(name)),
+        summary: "The namespace{} is being deleted, and takes no new objects.",
+        advice: "Wait until it is gone and create it again, or use another.",
+        command: None,
+    },
+    Lookalike {
+        code: "invalid-field",
+        marks: &[": Forbidden:"],
+        name: |start, _| around(tail(start, 400), "is invalid").next().map(|_| String::new()),
+        summary: "The object is invalid: \"Forbidden\" here is about a field that may not be set or changed.",
+        advice: "Leave the field as it is, or replace the object.",
+        command: None,
+    },
+    Lookalike {
+        code: "unauthenticated",
+        marks: &["Unauthorized", "must be logged in to the server", "asked for the client to provide credentials"],
+        name: |_, rest| (!rest.starts_with(|c: char| c.is_ascii_alphanumeric())).then(String::new),
+        summary: "A credential was rejected (401 Unauthorized), so no permission was looked at.",
+        advice: "Find the step that fails, with the kubeconfig that the tool used:",
+        command: CREDENTIAL_CHECK,
+    },
+    Lookalike {
+        code: "cloud-iam",
+        marks: &[
+            "is not authorized to perform:",
+            "Operation: You are not authorized",
+            "not have authorization to perform action",
+        ],
+        name: nameless,
+        summary: "The cloud's own API refused a cloud identity. Kubernetes roles play no part in that.",
+        advice: "Grant the action that the message names in the cloud's IAM.",
+        command: None,
+    },
+    Lookalike {
+        code: "kubelet-refused",
+        marks: &["Forbidden (user="],
+        name: |_, rest| until(rest, ','),
+        summary: "A kubelet refused the API server's own client{}. The caller's permissions were enough.",
+        advice: "Whoever runs the control plane has to bind that user to the ClusterRole system:kubelet-api-admin.",
+        command: None,
+    },
+    Lookalike {
+        code: UNNAMED,
+        marks: &["cannot set blockOwnerDeletion"],
+        name: |_, _| Some("update on the finalizers of the object's owner".into()),
+        summary: "The text names neither the user nor the type, but what is missing is{}.",
+        advice: "Ask about the owner's type:",
+        command: Some("kubectl capi canI{} update TYPE/finalizers --subject USER"),
+    },
+    Lookalike {
+        code: UNNAMED,
+        marks: &["Unstructured: unknown", "PartialObjectMetadata: unknown"],
+        name: |start, rest| {
+            let is_bare = !rest.trim_start_matches(' ').starts_with(|c: char| c.is_alphabetic() || c == '(');
+            (is_bare && before(start, ".").is_some()).then(String::new)
+        },
+        summary: "A watch was refused, but this version of client-go names neither the user nor the type.",
+        advice: "Ask about the types that the program watches:",
+        command: Some("kubectl capi canI{} --for informer TYPE... --subject USER"),
+    },
+];
+
+fn nameless(_: &str, _: &str) -> Option<String> {
+    Some(String::new())
+}
+
+fn until(text: &str, end: char) -> Option<String> {
+    head(text, 300).split_once(end).map(|(name, _)| unwrapped(name))
+}
+
+fn marks() -> impl Iterator<Item = (&'static str, &'static Lookalike)> {
+    LOOKALIKES.iter().flat_map(|lookalike| lookalike.marks.iter().map(move |mark| (*mark, lookalike)))
+}
+
+static MARKS: LazyLock<Finder> = LazyLock::new(|| Finder::new(marks().map(|(mark, _)| mark)));
+
+#[derive(Debug)]
+pub struct Sighting<'a> {
+    what: &'static Lookalike,
+    pub name: String,
+    line: Cow<'a, str>,
+}
+
+pub fn within(text: &str, stretch: Range<usize>) -> impl Iterator<Item = Sighting<'_>> {
+    MARKS.find(text, stretch).filter_map(|(index, start, rest)| {
+        let (_, what) = marks().nth(index)?;
+        let (left, right) = (tail(start, 100).rsplit('\n').next()?, head(rest, 300).split('\n').next()?);
+        let line = &text[start.len() - left.len()..text.len() - rest.len() + right.len()];
+        Some(Sighting { what, name: (what.name)(start, rest)?, line: line.into() })
+    })
+}
+
+impl Sighting<'_> {
+    pub fn keep(self) -> Sighting<'static> {
+        Sighting { what: self.what, name: self.name, line: redact::text(&self.line).into_owned().into() }
+    }
+
+    pub fn code(&self) -> &'static str {
+        self.what.code
+    }
+
+    pub fn is_rbac(&self) -> bool {
+        self.code() == UNNAMED
+    }
+
+    pub fn finding(&self, flags: &str) -> Finding {
+        let Lookalike { code, summary, advice, command, .. } = *self.what;
+        let name = if self.name.is_empty() { String::new() } else { format!(" {}", self.name) };
+        let finding =
+            Finding::new(Severity::Error, code, summary.replace("{}", &name)).seen(Seen::Log, shorten(&self.line, 300));
+        match command {
+            Some(command) => finding.run(Risk::Safe, advice, command.replace("{}", flags)),
+            None => finding.advise(advice),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<(&str, String)> {
+        let mut found: Vec<_> = within(text, 0..text.len()).map(|seen| (seen.code(), seen.name)).collect();
+        found.dedup();
+        found
+    }
+
+    #[test]
+    fn each_look_alike_is_named() {
+        for (text, code, name) in [
+            (r#"admission webhook "v.example" denied the request: no"#, "admission-denied", "v.example"),
+            (r#"failed calling webhook "m.example": x509: unknown authority"#, "webhook-unavailable", "m.example"),
+            ("ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no", "admission-denied", "p"),
+            ("is forbidden: exceeded quota: compute, requested: cpu=2", "quota-exceeded", "compute"),
+            ("is forbidden: failed quota: compute: must specify cpu", "quota-exceeded", "compute"),
+            ("is forbidden: maximum cpu usage per Container is 1, but limit is 2", "limit-range", ""),
+            ("violates Pod\n Security \"restricted:latest\": runAsNonRoot", "pod-security", "restricted:latest"),
+            (
+                "unable to create new content in namespace a because it is being terminated",
+                "namespace-terminating",
+                "a",
+            ),
+            (r#"Pod "p" is invalid: spec: Forbidden: pod updates may not change fields"#, "invalid-field", ""),
+            ("error: You must be logged in to the server (Unauthorized)", "unauthenticated", ""),
+            ("UnauthorizedOperation: You are not authorized to perform this operation", "cloud-iam", ""),
+            (
+                "Forbidden (user=kubernetes, verb=get, resource=nodes, subresource=proxy)",
+                "kubelet-refused",
+                "kubernetes",
+            ),
+            ("Failed to watch *unstructured.Unstructured: unknown", UNNAMED, ""),
+        ] {
+            assert_eq!(read(text), [(code, name.to_owned())], "{text}");
+        }
+    }
+
+    #[test]
+    fn warnings_and_mere_mentions_are_no_refusals() {
+        for text in [r#"Warning: would violate PodSecurity "restricted""#, r#"registered admission webhook "a" at /b"#]
+        {
+            assert_eq!(read(text), [], "{text}");
+        }
+    }
+}

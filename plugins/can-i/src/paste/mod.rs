@@ -1,0 +1,137 @@
+//! `--error`: from a pasted error or a piped log to the requests that it says were refused.
+
+mod lookalike;
+mod scan;
+
+use std::{ffi::OsStr, io::IsTerminal};
+
+use kubectl_capi_shared::{
+    discovery::Discovery,
+    documents::io_words,
+    output,
+    rbac::{Access, Denial, Requester, Subject, Wording},
+    report::{Finding, Gap, GapCode, Severity},
+};
+pub use scan::Found;
+
+use crate::{
+    Error, authorizer,
+    inquiry::{Ask, Inquiry, Weight, with_groups},
+    profile, question,
+};
+
+pub fn read(text: &OsStr) -> Result<Found, Error> {
+    let found = if text == "-" {
+        if std::io::stdin().is_terminal() {
+            output::note("Paste the error, then press Ctrl-D on a line of its own.");
+        }
+        scan::scan(std::io::stdin().lock())
+    } else {
+        scan::scan(text.as_encoded_bytes())
+    };
+    let found = found.map_err(|cause| Error::Input { name: "stdin".into(), problem: io_words(&cause) })?;
+    if !found.denials.is_empty() || !found.sightings.is_empty() {
+        return Ok(found);
+    }
+    let is_file = text != "-" && std::path::Path::new(text).is_file();
+    let hint =
+        if is_file { "to read a file, use --error - < FILE" } else { "it is not a refusal that this command knows" };
+    Err(Error::Usage(format!("found no denial in the text; {hint}")))
+}
+
+/// What fills in whatever the text leaves out.
+pub struct Setting<'a> {
+    /// From `--subject`.
+    pub subject: Option<Subject>,
+    pub caller: &'a Subject,
+    pub given_scope: Option<&'a str>,
+    pub namespace: &'a str,
+    pub discovery: &'a Discovery,
+    pub flags: &'a str,
+}
+
+impl Setting<'_> {
+    pub fn inquiry(&self, found: Found) -> Inquiry {
+        let mut inquiry = Inquiry::default();
+        for denial in &found.denials {
+            let ask = self.ask(denial, &mut inquiry.notes);
+            let partner = match denial.requester {
+                Some(Requester::Informer | Requester::Pulumi) => ask.informer_partner(Weight::Implied),
+                None => None,
+            };
+            inquiry.asks.extend([ask].into_iter().chain(partner));
+        }
+        for sighting in &found.sightings {
+            inquiry.incomplete |= sighting.is_rbac();
+            let findings = if sighting.is_rbac() { &mut inquiry.notes } else { &mut inquiry.obstacles };
+            findings.push(sighting.finding(self.flags));
+        }
+        if found.overflowed {
+            let (all, alike) = (scan::MOST_DENIALS, scan::MOST_ALIKE);
+            let why = format!("the limit is {all} distinct denials, and {alike} for one user, verb and type");
+            inquiry.gaps.push(Gap::new(GapCode::Skipped, "further denials in the text", why));
+            inquiry.incomplete = true;
+        }
+        inquiry
+    }
+
+    fn ask(&self, denial: &Denial, notes: &mut Vec<Finding>) -> Ask {
+        let user = denial.user.as_deref().filter(|user| !user.is_empty());
+        let subject = match (user, &self.subject) {
+            (None, None) => {
+                let summary =
+                    "The text names no user, so it was taken to be about you. For another, add --subject or --as.";
+                notes.push(Finding::new(Severity::Info, "subject-assumed", summary));
+                None
+            }
+            (Some(user), given) if given.as_ref().is_none_or(|given| given.user != user) => {
+                // Asking as oneself needs no special right, and brings the real groups.
+                (user != self.caller.user).then(|| with_groups(user, &denial.groups))
+            }
+            (_, given) => given.clone(),
+        };
+        let obstacle = (user.and_then(|user| authorizer::identity(user, self.flags)))
+            .or_else(|| authorizer::vendor(&denial.reason))
+            .or_else(|| self.gke_iam(denial));
+        let instead = (denial.requester == Some(Requester::Pulumi)).then(|| profile::SKIP_AWAIT.to_owned());
+        Ask { obstacle, instead, ..Ask::new(subject, self.access(denial, notes)) }
+    }
+
+    fn gke_iam(&self, denial: &Denial) -> Option<Finding> {
+        let user = denial.user.as_deref()?;
+        let flags = format!("{} --subject={}", self.flags, kubectl_capi_shared::text::quote(user));
+        let finding =
+            authorizer::gke_iam(&denial.reason).filter(|_| Subject::new(user).as_service_account().is_none())?;
+        Some(match crate::wording::question(&[&denial.access]) {
+            Some(question) => finding.run(
+                kubectl_capi_shared::report::Risk::Safe,
+                "Where access is kept in the cluster and not in IAM, GKE takes a Role as well:",
+                format!("kubectl capi canI {question}{flags}"),
+            ),
+            None => finding,
+        })
+    }
+
+    fn access(&self, denial: &Denial, notes: &mut Vec<Finding>) -> Access {
+        let mut access = denial.access.clone();
+        if denial.scoped || !access.path.is_empty() {
+            return access;
+        }
+        let mut served = self.discovery.resources.iter().filter(|resource| resource.plural == access.resource);
+        let resource = served.find(|resource| denial.wording == Wording::UnknownKind || resource.group == access.group);
+        if let Some(resource) = resource {
+            access.group.clone_from(&resource.group);
+        }
+        // A Role may list any resource, and its author must hold each rule within that Role's namespace.
+        let namespaced = denial.wording == Wording::Escalation || resource.is_none_or(|resource| resource.namespaced);
+        if namespaced && self.given_scope.is_none() {
+            let summary =
+                format!("The text names no namespace, so {} was taken. For another, add -n or -A.", self.namespace);
+            notes.push(Finding::new(Severity::Warning, "scope-assumed", summary));
+        }
+        match denial.wording {
+            Wording::Escalation => access.within(self.namespace),
+            _ => question::scoped(access, namespaced, self.namespace),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Streams a log of any size through a window of fixed size.
+
+use std::{
+    collections::{HashMap, HashSet},
+    io::{self, Read},
+    ops::Range,
+};
+
+use kubectl_capi_shared::rbac::{Access, Denial, denials_within, prose::normalize};
+
+use super::lookalike::{self, Sighting};
+
+const CHUNK: usize = 1 << 20;
+/// How far a message may reach to either side of the phrase that marks it.
+const MARGIN: usize = 64 << 10;
+pub const MOST_DENIALS: usize = 2000;
+/// For one user, verb and type, so that one refusal with ever new Pod names cannot crowd out the others.
+pub const MOST_ALIKE: usize = 200;
+const MOST_SIGHTINGS: usize = 20;
+
+#[derive(Debug, Default)]
+pub struct Found {
+    pub denials: Vec<Denial>,
+    pub sightings: Vec<Sighting<'static>>,
+    /// There were more distinct denials than are kept.
+    pub overflowed: bool,
+    /// By user, verb and type, the namespaces and names.
+    seen: HashMap<(Option<String>, Access), HashSet<[String; 2]>>,
+}
+
+impl Found {
+    fn read(&mut self, text: &str, stretch: Range<usize>) {
+        denials_within(text, stretch.clone()).for_each(|denial| self.add(denial));
+        for sighting in lookalike::within(text, stretch) {
+            let alike = self.sightings.iter().filter(|known| known.code() == sighting.code());
+            if alike.clone().count() < MOST_SIGHTINGS && !alike.into_iter().any(|known| known.name == sighting.name) {
+                self.sightings.push(sighting.keep());
+            }
+        }
+    }
+
+    fn add(&mut self, denial: Denial) {
+        let mut kind = denial.access.clone();
+        let object = [&mut kind.namespace, &mut kind.name].map(std::mem::take);
+        let key = (denial.user.clone(), kind);
+        match self.seen.get(&key) {
+            Some(alike) if alike.contains(&object) => {}
+            alike if self.denials.len() == MOST_DENIALS || alike.is_some_and(|alike| alike.len() == MOST_ALIKE) => {
+                self.overflowed = true;
+            }
+            _ => {
+                self.seen.entry(key).or_default().insert(object);
+                self.denials.push(denial);
+            }
+        }
+    }
+}
+
+pub fn scan(mut input: impl Read) -> io::Result<Found> {
+    let (mut found, mut raw, mut window, mut done) = (Found::default(), Vec::new(), String::new(), 0);
+    let mut encoding = None;
+    loop {
+        let is_last = input.by_ref().take(CHUNK as u64).read_to_end(&mut raw)? < CHUNK;
+        let encoding = *encoding.get_or_insert_with(|| Encoding::of(&raw));
+        let end = if is_last { raw.len() } else { encoding.clean_cut(&raw) };
+        window.push_str(&encoding.normalized(&raw[..end]));
+        raw.drain(..end);
+        if is_last {
+            found.read(&window, done..window.len());
+            return Ok(found);
+        }
+        let ready = window.floor_char_boundary(window.len().saturating_sub(MARGIN)).max(done);
+        found.read(&window, done..ready);
+        let spent = window.floor_char_boundary(ready.saturating_sub(MARGIN));
+        window.drain(..spent);
+        done = ready - spent;
+    }
+}
+
+/// Logs hold stray bytes, so decoding never fails.
+#[derive(Clone, Copy)]
+enum Encoding {
+    Utf8,
+    /// As PowerShell redirects output.
+    Utf16(fn([u8; 2]) -> u16),
+}
+
+impl Encoding {
+    fn of(start: &[u8]) -> Self {
+        match start {
+            [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => Self::Utf16(u16::from_le_bytes),
+            [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => Self::Utf16(u16::from_be_bytes),
+            _ => Self::Utf8,
+        }
+    }
+
+    /// A place near the end that splits no character, escape or user name: after a line, or else after a space.
+    fn clean_cut(self, raw: &[u8]) -> usize {
+        let from = raw.len().saturating_sub(MARGIN) & !1;
+        let after = |wanted: u8| match self {
+            Self::Utf8 => raw[from..].iter().rposition(|byte| *byte == wanted).map(|at| from + at + 1),
+            Self::Utf16(unit) => {
+                let at = raw[from..].as_chunks().0.iter().rposition(|pair| unit(*pair) == u16::from(wanted));
+                at.map(|at| from + 2 * (at + 1))
+            }
+        };
+        after(b'\n').or_else(|| after(b' ')).unwrap_or(raw.len() & !1)
+    }
+
+    fn normalized(self, raw: &[u8]) -> String {
+        match (self, str::from_utf8(raw)) {
+            (Self::Utf8, Ok(text)) => normalize(text),
+            (Self::Utf8, Err(_)) => normalize(&String::from_utf8_lossy(raw)),
+            (Self::Utf16(unit), _) => {
+                let units: Vec<_> = raw.as_chunks().0.iter().copied().map(unit).collect();
+                normalize(&String::from_utf16_lossy(&units))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn message(name: usize) -> String {
+        format!(
+            r#"pods \"p{name}\" is forbidden: User \"a\" cannot get resource \"pods\" in API group \"\" in the namespace \"b\""#
+        )
+    }
+
+    fn accesses(bytes: &[u8]) -> Vec<String> {
+        scan(bytes).unwrap().denials.iter().map(|denial| denial.access.to_string()).collect()
+    }
+
+    #[test]
+    fn a_message_is_read_once_and_whole_wherever_the_window_ends() {
+        for edge in [CHUNK - MARGIN, CHUNK] {
+            for back in [1, 7, 30, 100] {
+                let log = format!("{}{}{}", ".".repeat(edge - back), message(1), ".".repeat(MARGIN * 2));
+                assert_eq!(accesses(log.as_bytes()), ["get pods \"p1\" in namespace b"], "{edge} - {back}");
+            }
+        }
+    }
+
+    #[test]
+    fn utf16_and_stray_bytes_are_read() {
+        let expected = accesses(message(1).as_bytes());
+        assert_eq!(accesses(&message(1).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), expected);
+        assert_eq!(accesses(&[b"\xc3\x28\0", message(1).as_bytes()].concat()), expected);
+    }
+
+    #[test]
+    fn a_flood_of_names_does_not_hide_another_denial() {
+        let flood: String = (0..MOST_DENIALS + 1).map(|name| message(name) + "\n").collect();
+        let found = scan(format!("{flood}unknown (get jobs.batch)").as_bytes()).unwrap();
+        assert!(found.overflowed);
+        assert_eq!(found.denials.last().unwrap().access.to_string(), "watch jobs.batch");
+    }
+}

@@ -1,0 +1,247 @@
+//! `--for`: all that a tool needs. The profiles are data, in `profiles/`.
+
+mod escalation;
+pub mod manifests;
+
+use std::collections::BTreeMap;
+
+use kubectl_capi_shared::{
+    discovery::{Discovery, Resource},
+    object::Object,
+    rbac::{Access, Subject},
+    report::{Finding, Gap, GapCode, Seen, Severity},
+    text::{near, some_of},
+};
+use serde::Deserialize;
+
+use crate::{
+    Error,
+    inquiry::{Ask, Inquiry, Weight},
+    question::{resolve, scoped},
+};
+
+pub const SKIP_AWAIT: &str =
+    "Or annotate the object with pulumi.com/skipAwait: \"true\", and Pulumi will not wait for it.";
+
+macro_rules! profiles {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../profiles/", $name, ".yaml")))),*] };
+}
+
+const PROFILES: &[(&str, &str)] = profiles![
+    "informer",
+    "pulumi",
+    "helm",
+    "terraform-backend",
+    "flux",
+    "cluster-autoscaler",
+    "cluster-autoscaler-workload",
+    "why",
+    "pivot"
+];
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Profile {
+    /// Where the list was read from.
+    source: String,
+    /// Without `-n`, the tool works across all namespaces.
+    #[serde(default)]
+    all_namespaces: bool,
+    /// It creates the manifests' objects, roles and bindings included.
+    #[serde(default)]
+    applies: bool,
+    #[serde(default)]
+    needs: Vec<Need>,
+    /// Needs for each object, in that object's namespace.
+    #[serde(default)]
+    each: Vec<Need>,
+    /// The types to check when the user names none.
+    #[serde(default)]
+    assumes: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Need {
+    verbs: Vec<String>,
+    /// Each is `PLURAL[.GROUP][/SUBRESOURCE]`, or `object` for the object by name, or `type` for all of its type.
+    #[serde(default)]
+    targets: Vec<String>,
+    /// The same, but only those that the server has. `*` stands for any text.
+    #[serde(default)]
+    served: Vec<String>,
+    #[serde(rename = "for")]
+    purpose: String,
+    #[serde(default)]
+    weight: Weight,
+    /// A fixed namespace; empty for all.
+    namespace: Option<String>,
+    name: Option<String>,
+    instead: Option<String>,
+    #[serde(default)]
+    kinds: Vec<String>,
+    #[serde(default)]
+    except_kinds: Vec<String>,
+    if_annotated: Option<String>,
+    #[serde(default)]
+    unless_annotated: BTreeMap<String, String>,
+}
+
+/// One object that the tool will handle, or any object of a type.
+struct Item<'a> {
+    resource: Resource,
+    object: Option<&'a Object>,
+}
+
+pub struct Setting<'a> {
+    pub subject: Option<Subject>,
+    pub given_scope: Option<&'a str>,
+    pub namespace: &'a str,
+    pub discovery: &'a Discovery,
+}
+
+impl Profile {
+    pub fn named(name: &str) -> Result<Self, Error> {
+        let names = || PROFILES.iter().map(|(name, _)| *name);
+        let Some((_, text)) = PROFILES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
+            let meant = near(name, names()).first().map(|meant| format!("did you mean {meant}? ")).unwrap_or_default();
+            let all = some_of(names(), PROFILES.len());
+            return Err(Error::Usage(format!("there is no profile \"{name}\"; {meant}The profiles are {all}")));
+        };
+        serde_saphyr::from_str(text).map_err(|cause| Error::Input { name: name.into(), problem: cause.to_string() })
+    }
+
+    pub fn takes_objects(&self) -> bool {
+        !self.each.is_empty()
+    }
+
+    pub fn inquiry(&self, types: &[String], objects: &[Object], setting: &Setting) -> Result<Inquiry, Error> {
+        let (mut inquiry, discovery) = (Inquiry::default(), setting.discovery);
+        let namespace = if self.all_namespaces { setting.given_scope.unwrap_or_default() } else { setting.namespace };
+        for need in &self.needs {
+            inquiry.asks.extend(need.asks(None, namespace, discovery));
+            let patterns = need.served.iter().filter_map(|target| Some(target.split('/').next()?.split_once('.')?.1));
+            for group in patterns.flat_map(|pattern| discovery.broken.iter().filter(|group| matches(pattern, group))) {
+                inquiry.gaps.push(Gap::new(
+                    GapCode::Failed,
+                    format!("the resources of {group}"),
+                    "its API is not answering",
+                ));
+                inquiry.incomplete = true;
+            }
+        }
+        for item in self.items(types, objects, discovery, &mut inquiry)? {
+            let own = item.object.map(Object::namespace).filter(|own| !own.is_empty()).unwrap_or(namespace);
+            for need in self.each.iter().filter(|need| need.concerns(&item)) {
+                inquiry.asks.extend(need.asks(Some(&item), own, discovery));
+            }
+            if let Some(object) = item.object.filter(|_| self.applies) {
+                inquiry.asks.extend(escalation::asks(object, if item.resource.namespaced { own } else { "" }, objects));
+            }
+        }
+        inquiry.asks.iter_mut().for_each(|ask| ask.subject.clone_from(&setting.subject));
+        let source = Finding::new(Severity::Info, "profile-source", format!("The profile follows {}.", self.source));
+        inquiry.notes.push(source.seen(Seen::Spec, &self.source));
+        Ok(inquiry)
+    }
+
+    fn items<'a>(
+        &self,
+        types: &[String],
+        objects: &'a [Object],
+        discovery: &Discovery,
+        inquiry: &mut Inquiry,
+    ) -> Result<Vec<Item<'a>>, Error> {
+        let assumed = types.is_empty() && objects.is_empty() && self.takes_objects();
+        if assumed {
+            let summary =
+                format!("Checked for {}. For your own objects, add -f FILE or their types.", some_of(&self.assumes, 9));
+            inquiry.notes.push(Finding::new(Severity::Warning, "types-assumed", summary));
+        }
+        let mut items = Vec::new();
+        for typed in (if assumed { &self.assumes } else { types }).iter().flat_map(|word| word.split(',')) {
+            items.push(Item { resource: resolve(typed, discovery, inquiry)?, object: None });
+        }
+        for object in objects {
+            let resource = manifests::resource_of(object, objects, discovery, &mut inquiry.notes);
+            items.push(Item { resource, object: Some(object) });
+        }
+        Ok(items)
+    }
+}
+
+impl Need {
+    fn concerns(&self, item: &Item) -> bool {
+        let annotation = |key: &str| item.object.and_then(|object| object.meta.annotation(key));
+        let name = item.resource.full_name();
+        (self.kinds.is_empty() || self.kinds.contains(&name))
+            && !self.except_kinds.contains(&name)
+            && self.if_annotated.as_deref().is_none_or(|key| annotation(key).is_some())
+            && !self.unless_annotated.iter().any(|(key, value)| annotation(key) == Some(value))
+    }
+
+    fn asks(&self, item: Option<&Item>, namespace: &str, discovery: &Discovery) -> Vec<Ask> {
+        let fixed = |target: &String| match (target.as_str(), item) {
+            (word @ ("object" | "type"), Some(item)) => {
+                let name = item.object.filter(|_| word == "object").map_or("", Object::name);
+                (Access::new("", &item.resource.full_name()).named(name), item.resource.namespaced)
+            }
+            _ => {
+                let access = Access::new("", target).named(self.name.as_deref().unwrap_or_default());
+                let is_it =
+                    |resource: &&Resource| (&resource.plural, &resource.group) == (&access.resource, &access.group);
+                let namespaced = discovery.resources.iter().find(is_it).is_none_or(|resource| resource.namespaced);
+                (access, namespaced)
+            }
+        };
+        let served = self.served.iter().flat_map(|target| {
+            let (pattern, subresource) = target.split_once('/').unwrap_or((target, ""));
+            discovery.resources.iter().filter(move |resource| matches(pattern, &resource.full_name())).map(
+                move |resource| {
+                    (
+                        Access { subresource: subresource.into(), ..Access::new("", &resource.full_name()) },
+                        resource.namespaced,
+                    )
+                },
+            )
+        });
+        let ask = |target: &Access, namespaced, verb| Ask {
+            weight: self.weight,
+            purpose: self.purpose.clone(),
+            instead: self.instead.clone(),
+            ..Ask::new(None, scoped(target.with_verb(verb), namespaced, self.namespace.as_deref().unwrap_or(namespace)))
+        };
+        let targets = self.targets.iter().map(fixed).chain(served);
+        targets
+            .flat_map(|(target, namespaced)| self.verbs.iter().map(move |verb| ask(&target, namespaced, verb)))
+            .collect()
+    }
+}
+
+/// Whether a name fits a pattern with at most one `*`.
+fn matches(pattern: &str, name: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => pattern == name,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_profile_loads_and_is_in_the_help() {
+        let help = crate::Args::command().render_long_help().to_string();
+        for (name, _) in PROFILES {
+            let profile = Profile::named(name).unwrap();
+            assert!(help.contains(name), "{name}");
+            assert_eq!(profile.takes_objects(), !profile.assumes.is_empty(), "{name}");
+            for need in profile.needs.iter().chain(&profile.each) {
+                assert!(!need.verbs.is_empty() && need.targets.len() + need.served.len() > 0, "{need:?}");
+            }
+        }
+    }
+}

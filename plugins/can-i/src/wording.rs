@@ -1,0 +1,100 @@
+//! Requests, subjects and RBAC objects in words.
+
+use std::{collections::HashSet, hash::Hash};
+
+use kubectl_capi_shared::{
+    discovery::Discovery,
+    rbac::{Access, Subject},
+    report::ObjectRef,
+    text::{quote, some_of},
+};
+
+/// Each item once, in the order of first mention.
+pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+}
+
+/// The items with each key, in the order of first mention.
+pub fn grouped<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let (mut places, mut groups) = (std::collections::HashMap::new(), Vec::<Vec<T>>::new());
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
+        }
+    }
+    groups
+}
+
+pub fn object(object: &ObjectRef) -> String {
+    format!("{} {}", object.kind, object.path())
+}
+
+pub fn subject(subject: &Subject) -> String {
+    match subject.as_service_account() {
+        _ if subject.user.is_empty() => "The caller".into(),
+        Some(_) => subject.to_string(),
+        None => format!("User {subject}"),
+    }
+}
+
+pub fn verbs<'a>(accesses: impl IntoIterator<Item = &'a Access>) -> Vec<&'a str> {
+    distinct(accesses.into_iter().map(|access| access.verb.as_str()))
+}
+
+/// `list and watch endpoints in namespace shop`.
+pub fn requests(accesses: &[&Access], discovery: &Discovery) -> String {
+    let is_namespaced = |access: &&Access| {
+        discovery.resources.iter().any(|r| r.namespaced && r.plural == access.resource && r.group == access.group)
+    };
+    let scope = match distinct(accesses.iter().map(|access| access.namespace.as_str()))[..] {
+        [""] if accesses.iter().any(is_namespaced) => " across all namespaces".into(),
+        [""] => String::new(),
+        _ if accesses.iter().all(|access| access.namespace == access.name) => String::new(),
+        [namespace] => format!(" in namespace {namespace}"),
+        ref scopes => format!(
+            " in {}",
+            some_of(scopes.iter().map(|name| if name.is_empty() { "the whole cluster" } else { name }), 2)
+        ),
+    };
+    let target = |alike: Vec<&&Access>| {
+        let names = distinct(alike.iter().map(|access| access.name.as_str()));
+        let shown = some_of(names.iter().map(|name| format!("\"{name}\"")), 2);
+        let target = if names.contains(&"") { alike[0].target() } else { format!("{} {shown}", alike[0].target()) };
+        (some_of(verbs(alike.into_iter().copied()), 8), target)
+    };
+    let targets = grouped(accesses, |access| access.target()).into_iter().map(target);
+    let phrases = grouped(targets, |(verbs, _)| verbs.clone());
+    let phrase = |alike: &Vec<(String, String)>| format!("{} {}", alike[0].0, some_of(alike.iter().map(|(_, t)| t), 2));
+    let rest: usize = phrases.iter().skip(2).map(Vec::len).sum();
+    let shown = phrases.iter().take(2).map(phrase).collect::<Vec<_>>().join(", nor ");
+    if rest == 0 {
+        shown + &scope
+    } else {
+        format!("{shown}, nor use {}{scope}", kubectl_capi_shared::text::count(rest, "more type"))
+    }
+}
+
+/// The arguments that ask about exactly these requests, if one question can.
+pub fn question(accesses: &[&Access]) -> Option<String> {
+    let first = accesses.first()?;
+    let is_one = accesses.iter().all(|access| access.with_verb(&first.verb) == **first);
+    // A question about creating never carries a name.
+    let loses_name =
+        !first.name.is_empty() && first.subresource.is_empty() && accesses.iter().any(|a| a.verb == "create");
+    if !is_one || loses_name {
+        return None;
+    }
+    let verbs = verbs(accesses.iter().copied()).join(",");
+    let (target, subresource) = if first.name.is_empty() && first.subresource.is_empty() {
+        (first.target(), String::new())
+    } else {
+        let whole = Access { subresource: String::new(), ..Access::clone(first) }.target();
+        let slash = if first.name.is_empty() { "" } else { "/" };
+        (format!("{whole}{slash}{}", first.name), format!(" --subresource={}", quote(&first.subresource)))
+    };
+    let scope = if first.namespace.is_empty() { "-A".into() } else { format!("-n {}", quote(&first.namespace)) };
+    Some(format!("{} {}{subresource} {scope}", quote(&verbs), quote(&target)))
+}
