@@ -3,7 +3,9 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
-use x509_parser::{extensions::GeneralName, x509::AttributeTypeAndValue};
+use x509_parser::{
+    certificate::X509Certificate, extensions::GeneralName, public_key::PublicKey, x509::AttributeTypeAndValue,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Certificate {
@@ -24,7 +26,7 @@ impl Certificate {
         let text = |attribute: &AttributeTypeAndValue| attribute.as_str().ok().map(str::to_owned);
         let time = |seconds| Timestamp::from_second(seconds).unwrap_or(Timestamp::MAX);
         let alternatives = parsed.subject_alternative_name().ok().flatten();
-        let common_name = parsed.subject().iter_common_name().find_map(text);
+        let common_name = parsed.subject().iter_common_name().filter_map(text).last();
         let organizations = parsed.subject().iter_organization().filter_map(text).collect();
         Some(Self {
             subject: parsed.subject().to_string(),
@@ -40,7 +42,10 @@ impl Certificate {
 
     /// Every readable certificate in a PEM bundle; other blocks are passed over.
     pub fn from_pem(pem: &[u8]) -> Vec<Self> {
-        CertificateDer::pem_slice_iter(pem).map_while(Result::ok).filter_map(Self::from_der).collect()
+        // Block by block, so that a damaged one does not hide those after it.
+        let text = format!("\n{}", String::from_utf8_lossy(pem));
+        let block = |rest| CertificateDer::from_pem_slice(format!("-----BEGIN {rest}").as_bytes()).ok();
+        text.split("\n-----BEGIN ").skip(1).filter_map(block).filter_map(Self::from_der).collect()
     }
 
     /// The same for a bundle as the API holds it, in base64.
@@ -49,10 +54,69 @@ impl Certificate {
     }
 
     pub fn to_pem(&self) -> String {
-        let text = BASE64_STANDARD.encode(&self.der);
-        let lines: Vec<_> = text.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
-        format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", lines.join("\n"))
+        encode_pem("CERTIFICATE", &self.der)
     }
+
+    fn parsed(&self) -> Option<X509Certificate<'_>> {
+        x509_parser::parse_x509_certificate(&self.der).ok().map(|(_, parsed)| parsed)
+    }
+
+    /// The SHA-256 in hex, as the API server gives it in `credential-id`.
+    pub fn fingerprint(&self) -> String {
+        ring::digest::digest(&ring::digest::SHA256, &self.der).as_ref().iter().map(|b| format!("{b:02x}")).collect()
+    }
+
+    pub fn is_valid_at(&self, time: Timestamp) -> bool {
+        (self.not_before..=self.not_after).contains(&time)
+    }
+
+    /// Whether it may sign others. X.509 v1 has no way to say, and Go lets it.
+    pub fn is_authority(&self) -> bool {
+        self.parsed().is_some_and(|parsed| parsed.is_ca() || parsed.version().0 == 0)
+    }
+
+    /// Whether its extended key usage, if it has one, allows it to be a client's.
+    pub fn is_for_clients(&self) -> bool {
+        let usage =
+            |parsed: X509Certificate| parsed.extended_key_usage().ok()?.map(|u| u.value.client_auth || u.value.any);
+        self.parsed().and_then(usage).unwrap_or(true)
+    }
+
+    /// Its subject and its SubjectPublicKeyInfo, in DER.
+    pub fn subject_and_key(&self) -> (Vec<u8>, Vec<u8>) {
+        self.parsed()
+            .map(|parsed| (parsed.subject().as_raw().into(), parsed.public_key().raw.into()))
+            .unwrap_or_default()
+    }
+
+    /// The kind of its key, if Go can use that kind and `ring` cannot.
+    pub fn unsupported_key(&self) -> Option<String> {
+        match self.parsed()?.public_key().parsed().ok()? {
+            PublicKey::RSA(key) => {
+                let bits = key.modulus.iter().skip_while(|byte| **byte == 0).count() * 8;
+                (!(2048..=8192).contains(&bits)).then(|| format!("RSA-{bits}"))
+            }
+            PublicKey::EC(point) => (point.key_size() > 384).then(|| "P-521".into()),
+            _ => None,
+        }
+    }
+
+    /// Checks the signature, as the name proves nothing: every Cluster API CA is called "kubernetes".
+    pub fn is_signed_by(&self, authority: &Self) -> bool {
+        let Some((own, authority)) = self.parsed().zip(authority.parsed()).filter(|_| self.issuer == authority.subject)
+        else {
+            return false;
+        };
+        let (key, message) = (&authority.public_key().subject_public_key.data, own.tbs_certificate.as_ref());
+        let algorithms = crate::net::provider().signature_verification_algorithms.all;
+        algorithms.iter().any(|algorithm| algorithm.verify_signature(key, message, &own.signature_value.data).is_ok())
+    }
+}
+
+pub fn encode_pem(label: &str, der: &[u8]) -> String {
+    let text = BASE64_STANDARD.encode(der);
+    let lines: Vec<_> = text.as_bytes().chunks(64).map(String::from_utf8_lossy).collect();
+    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", lines.join("\n"))
 }
 
 fn host_name(name: &GeneralName) -> Option<String> {

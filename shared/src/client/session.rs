@@ -36,8 +36,9 @@ impl Session {
         if !connection.cluster.disable_compression {
             headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
         }
-        let pool =
-            legacy::Client::builder(TokioExecutor::new()).build(Dialer::new(connection, credential.identity.as_ref())?);
+        let dialer = Dialer::new(connection, credential.identity.as_ref())?;
+        headers.extend(dialer.proxy_header().map(|value| (header::PROXY_AUTHORIZATION, value)));
+        let pool = legacy::Client::builder(TokioExecutor::new()).build(dialer);
         Ok(Self { pool, base: connection.url(), headers, renewable: credential.renewable, started: Instant::now() })
     }
 

@@ -1,18 +1,16 @@
 //! From merged files and flags to one validated server and user.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use http::Uri;
 
-use super::{Cluster, Context, Error, Kubeconfig, MAX_FILE, User};
-use crate::{certs::Certificate, cli::ConnectionArgs, documents, report::Source};
+use super::{Cluster, Context, Error, Kubeconfig, User, validate};
+use crate::{certs::Certificate, cli::ConnectionArgs, report::Source};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 pub const SERVICE_ACCOUNT_DIR: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+/// Names another folder than [`SERVICE_ACCOUNT_DIR`].
+const SERVICE_ACCOUNT_VARIABLE: &str = "KUBECTL_CAPI_SERVICE_ACCOUNT_DIR";
 
 /// Everything needed to reach one API server as one user. Making it opens no connection and runs no plugin.
 #[derive(Clone, Debug)]
@@ -83,6 +81,9 @@ impl Kubeconfig {
         if let Some(exec) = &user.exec {
             return Err(Error::Untrusted(format!("runs the program {}", exec.command.display())));
         }
+        if user.auth_provider.is_some_and(|provider| provider.config.contains_key("cmd-path")) {
+            return Err(Error::Untrusted("runs a program through `auth-provider`".into()));
+        }
         if let Some(path) = [ca_file, user.cert_file, user.key_file, user.token_file].into_iter().flatten().next() {
             return Err(Error::Untrusted(format!("reads the local file {}", path.display())));
         }
@@ -116,8 +117,8 @@ impl Connection {
         let variable =
             |name| given(&std::env::var(name).ok()).ok_or_else(|| Error::NotInPod(format!("{name} is not set")));
         let (host, port) = (variable("KUBERNETES_SERVICE_HOST")?, variable("KUBERNETES_SERVICE_PORT")?);
-        let [token, ca, namespace] =
-            ["token", "ca.crt", "namespace"].map(|file| Path::new(SERVICE_ACCOUNT_DIR).join(file));
+        let folder = PathBuf::from(variable(SERVICE_ACCOUNT_VARIABLE).unwrap_or_else(|_| SERVICE_ACCOUNT_DIR.into()));
+        let [token, ca, namespace] = ["token", "ca.crt", "namespace"].map(|file| folder.join(file));
         if !token.is_file() {
             return Err(Error::NotInPod(format!("{} does not exist", token.display())));
         }
@@ -140,9 +141,9 @@ impl Connection {
             let name = name.clone().unwrap_or_else(|| "(flags)".into());
             move |problem| Error::Invalid { what, name, problem }
         };
-        let server = server_url(&cluster).map_err(invalid("cluster", &names.cluster))?;
-        let authorities = authorities(&cluster, &server).map_err(invalid("cluster", &names.cluster))?;
-        validate_user(&user).map_err(invalid("user", &names.user))?;
+        let server = validate::server_url(&cluster).map_err(invalid("cluster", &names.cluster))?;
+        let authorities = validate::authorities(&cluster, &server).map_err(invalid("cluster", &names.cluster))?;
+        validate::user(&user).map_err(invalid("user", &names.user))?;
         Ok(Self {
             context: names.context,
             cluster_name: names.cluster,
@@ -185,7 +186,9 @@ fn override_cluster(cluster: &mut Cluster, args: &ConnectionArgs) {
 
 fn override_user(user: &mut User, args: &ConnectionArgs) {
     if let Some(token) = args.token.clone().filter(|token| !token.expose().is_empty()) {
-        (user.token, user.token_file) = (Some(token), None);
+        // kubectl lets a kubeconfig's `tokenFile` win even over the flag, but not a Pod's.
+        user.token_file = user.token_file.take().filter(|_| user.origin.is_some());
+        user.token = Some(token);
     }
     user.cert_file = args.client_certificate.clone().or(user.cert_file.take());
     user.key_file = args.client_key.clone().or(user.key_file.take());
@@ -196,73 +199,6 @@ fn override_user(user: &mut User, args: &ConnectionArgs) {
     }
     let extra = args.as_user_extra.iter().map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     user.as_extra.extend(extra.map(|(key, value)| (key.to_owned(), value.to_owned())));
-}
-
-fn server_url(cluster: &Cluster) -> Result<Uri, String> {
-    let server = cluster.server.as_deref().ok_or("it has no `server`")?;
-    // Without a scheme kubectl speaks plain HTTP, even beside a CA.
-    let (scheme, rest) = server.split_once("://").unwrap_or(("http", server));
-    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    let scheme = scheme.to_lowercase();
-    let port_is_valid = |url: &Uri| url.port_u16().is_some() || host.ends_with([']', ':']) || !host.contains(':');
-    let url = format!("{scheme}://{host}{path}").parse::<Uri>().ok();
-    url.filter(|url| {
-        ["http", "https"].contains(&scheme.as_str()) && url.host().is_some_and(|h| !h.is_empty()) && port_is_valid(url)
-    })
-    .ok_or_else(|| format!("`server` is not an http or https URL: {}", crate::redact::text(server)))
-}
-
-pub(super) fn read_named(field: &str, path: &Path) -> Result<Vec<u8>, String> {
-    documents::read_file(path, MAX_FILE).map_err(|cause| format!("cannot read `{field}` {}: {cause}", path.display()))
-}
-
-fn one_form(field: &str, file: &Option<PathBuf>, has_data: bool) -> Result<(), String> {
-    if file.is_some() && has_data { Err(format!("`{field}` and `{field}-data` are both specified")) } else { Ok(()) }
-}
-
-fn authorities(cluster: &Cluster, server: &Uri) -> Result<Vec<Certificate>, String> {
-    one_form("certificate-authority", &cluster.ca_file, cluster.ca_data.is_some())?;
-    let from_file = cluster.ca_file.as_deref().map(|path| read_named("certificate-authority", path)).transpose()?;
-    let pem = from_file.or_else(|| cluster.ca_data.clone()).filter(|_| server.scheme_str() == Some("https"));
-    let Some(pem) = pem else { return Ok(Vec::new()) };
-    if cluster.insecure {
-        return Err("a certificate authority cannot be combined with `insecure-skip-tls-verify`".into());
-    }
-    let certificates = Certificate::from_pem(&pem);
-    if certificates.is_empty() {
-        Err("its certificate authority holds no PEM certificate".into())
-    } else {
-        Ok(certificates)
-    }
-}
-
-fn validate_user(user: &User) -> Result<(), String> {
-    let has_certificate = user.cert_file.is_some() || user.cert_data.is_some();
-    if has_certificate {
-        one_form("client-certificate", &user.cert_file, user.cert_data.is_some())?;
-        one_form("client-key", &user.key_file, user.key_data.is_some())?;
-        for (field, path) in [("client-certificate", &user.cert_file), ("client-key", &user.key_file)] {
-            path.as_deref().map(|path| read_named(field, path)).transpose()?;
-        }
-    }
-    let impersonates_parts = !user.as_groups.is_empty() || user.as_uid.is_some() || !user.as_extra.is_empty();
-    let problems = [
-        (
-            has_certificate && user.key_file.is_none() && user.key_data.is_none(),
-            "it has a client certificate but no key",
-        ),
-        (
-            user.token.is_some() && (user.username.is_some() || user.password.is_some()),
-            "it has both a token and a username or password",
-        ),
-        (user.exec.is_some() && user.auth_provider.is_some(), "it has both `exec` and `auth-provider`"),
-        (impersonates_parts && user.as_user.is_none(), "it impersonates a group, UID or extra without a user (--as)"),
-    ];
-    if let Some((_, problem)) = problems.iter().find(|(found, _)| *found) {
-        return Err((*problem).into());
-    }
-    user.exec.as_ref().map_or(Ok(()), super::exec::validate)
 }
 
 #[cfg(test)]
@@ -294,7 +230,7 @@ mod tests {
         let server = "server: 'https://127.0.0.1:1'";
         for (cluster, user, problem) in [
             ("server: 'https://127.0.0.1:99999'", "", "not an http or https URL"),
-            ("server: 'https://127.0.0.1:1', certificate-authority-data: DATA+OMITTED", "", "no PEM certificate"),
+            ("server: 'https://127.0.0.1:1', certificate-authority-data: DATA+OMITTED", "", "with --raw"),
             (server, "client-certificate-data: YWJj", "no key"),
             (server, "token: a, username: b", "both a token"),
             (server, "as-groups: [a]", "without a user"),

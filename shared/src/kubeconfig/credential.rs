@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use http::HeaderValue;
 use jiff::Timestamp;
 
-use super::{Connection, connection::read_named, exec};
+use super::{AuthProvider, Claims, Connection, exec, validate::read_named};
 use crate::{certs::encode_base64, redact::Secret};
 
 /// No variant holds what a plugin printed on stdout.
@@ -13,6 +13,9 @@ use crate::{certs::encode_base64, redact::Secret};
 pub enum CredentialError {
     #[error("{0}")]
     Unusable(String),
+    /// kubectl may well be able to use it.
+    #[error("{0}")]
+    Unsupported(String),
     #[error("auth-provider \"{0}\" has been removed from kubectl; use its exec plugin")]
     RemovedProvider(String),
     #[error("the credential plugin {} is not installed{}", .command.display(), after(.hint.as_deref().unwrap_or_default()))]
@@ -78,19 +81,25 @@ impl Credential {
             }
             None => None,
         };
-        let mut token = match read("tokenFile", &user.token_file) {
+        let from_file = read("tokenFile", &user.token_file).and_then(|bytes| match bytes.map(text) {
+            Some(token) if token.expose().is_empty() => Err("the `tokenFile` is empty".into()),
+            token => Ok(token),
+        });
+        let mut token = match from_file {
             Err(problem) if user.token.is_none() => return Err(CredentialError::Unusable(problem)),
-            file => {
-                file.ok().flatten().map(text).filter(|token| !token.expose().is_empty()).or_else(|| user.token.clone())
-            }
+            from_file => from_file.ok().flatten().or_else(|| user.token.clone()),
         };
         let basic = user.username.clone().map(|name| (name, user.password.clone().unwrap_or_default()));
         match &user.auth_provider {
             Some(provider) if provider.name != "oidc" => {
                 return Err(CredentialError::RemovedProvider(provider.name.clone()));
             }
-            // Not refreshed: that could spend a refresh token which kubectl still needs.
-            Some(provider) if token.is_none() && basic.is_none() => token = provider.config.get("id-token").cloned(),
+            Some(provider) if !["idp-issuer-url", "client-id"].iter().all(|key| provider.config.contains_key(*key)) => {
+                return Err(CredentialError::Unusable(
+                    "auth-provider oidc needs `idp-issuer-url` and `client-id`".into(),
+                ));
+            }
+            Some(provider) if token.is_none() && basic.is_none() => token = Some(id_token(provider)?),
             _ => {}
         }
         Ok(Self { identity, token, basic, expires: None, renewable: user.token_file.is_some() })
@@ -110,4 +119,19 @@ impl Credential {
         header.set_sensitive(true);
         Ok(Some(header))
     }
+}
+
+/// It is never refreshed here: that could spend a refresh token which kubectl still needs.
+fn id_token(provider: &AuthProvider) -> Result<Secret, CredentialError> {
+    let state = match provider.config.get("id-token").map(|token| (token, Claims::of(token))) {
+        Some((_, None)) => return Err(CredentialError::Unusable("the OIDC `id-token` is not a JWT".into())),
+        Some((token, Some(claims))) if claims.expires > Some(Timestamp::now()) => return Ok(token.clone()),
+        Some(_) => "the OIDC `id-token` has expired",
+        None => "there is no OIDC `id-token`",
+    };
+    Err(if provider.config.contains_key("refresh-token") {
+        CredentialError::Unsupported(format!("{state}; any kubectl command will try to refresh it"))
+    } else {
+        CredentialError::Unusable(format!("{state}, and there is no `refresh-token`"))
+    })
 }

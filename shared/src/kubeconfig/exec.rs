@@ -1,20 +1,22 @@
 //! Runs an exec credential plugin, once and under a deadline.
 
-use std::{io::IsTerminal, process::Stdio, time::Duration};
+use std::{io::IsTerminal, path::PathBuf, process::Stdio, time::Duration};
 
 use serde_json::{Value, json};
 use tokio::{
-    io::{AsyncRead, AsyncReadExt},
-    process::Command,
+    io::AsyncReadExt,
+    process::{Child, ChildStderr, Command},
+    time::timeout,
 };
 
-use super::{Connection, Credential, CredentialError, Exec, Identity, InteractiveMode};
+use super::{Connection, Credential, CredentialError, Exec, Identity, InteractiveMode, yaml::Document};
 use crate::{certs::encode_base64, documents, object::Field, redact};
 
 const V1: &str = "client.authentication.k8s.io/v1";
 const V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
 const MAX_OUTPUT: u64 = 1 << 20;
-const LONGEST_RUN: Duration = Duration::from_secs(30);
+const MAX_COMPLAINT: usize = 16 << 10;
+const LONGEST_RUN: Duration = Duration::from_secs(25);
 
 pub(super) fn validate(exec: &Exec) -> Result<(), String> {
     match (exec.api_version.as_deref(), &exec.interactive_mode) {
@@ -30,54 +32,114 @@ pub(super) fn validate(exec: &Exec) -> Result<(), String> {
     }
 }
 
+impl Exec {
+    /// The program that would run.
+    pub fn program(&self) -> Result<PathBuf, CredentialError> {
+        match which::which(&self.command) {
+            Ok(program) => Ok(program),
+            Err(_) if self.command.is_absolute() && self.command.exists() => Ok(self.command.clone()),
+            Err(_) => {
+                Err(CredentialError::PluginMissing { command: self.command.clone(), hint: self.install_hint.clone() })
+            }
+        }
+    }
+}
+
 pub(super) async fn run(exec: &Exec, connection: &Connection) -> Result<Credential, CredentialError> {
     let command = exec.command.clone();
     let interactive = exec.interactive_mode != InteractiveMode::Never && std::io::stdin().is_terminal();
     if exec.interactive_mode == InteractiveMode::Always && !interactive {
         return Err(CredentialError::PluginNeedsTerminal { command });
     }
-    let program = match which::which(&command) {
-        Ok(program) => program,
-        Err(_) if command.is_absolute() && command.exists() => command.clone(),
-        Err(_) => return Err(CredentialError::PluginMissing { command, hint: exec.install_hint.clone() }),
-    };
     let failed = |status, stderr| CredentialError::PluginFailed { command: command.clone(), status, stderr };
+    let bad_answer = |problem| CredentialError::PluginAnswer { command: command.clone(), problem };
     // On a terminal the plugin may show a login prompt; elsewhere its complaint goes into the error.
-    let mut child = Command::new(program)
+    let watched = std::io::stderr().is_terminal();
+    let mut plugin = Command::new(exec.program()?);
+    plugin
         .args(exec.args.iter().map(redact::Secret::expose))
         .envs(exec.env.iter().map(|(name, value)| (name, value.expose())))
         .env("KUBERNETES_EXEC_INFO", request(exec, connection, interactive).to_string())
         .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
         .stdout(Stdio::piped())
-        .stderr(if std::io::stderr().is_terminal() { Stdio::inherit() } else { Stdio::piped() })
-        .kill_on_drop(true)
-        .spawn()
-        .map_err(|cause| failed(documents::io_words(&cause), String::new()))?;
+        .stderr(if watched { Stdio::inherit() } else { Stdio::piped() })
+        .kill_on_drop(true);
+    // A group of its own lets a hung plugin's children be ended too, but would cut it off from a terminal.
+    #[cfg(unix)]
+    if std::fs::File::open("/dev/tty").is_err() {
+        plugin.process_group(0);
+    }
+    let mut child = plugin.spawn().map_err(|cause| failed(documents::io_words(&cause), String::new()))?;
+    let group = child.id();
     let limit =
         if connection.timeout == super::DEFAULT_TIMEOUT { LONGEST_RUN } else { connection.timeout.min(LONGEST_RUN) };
-    let finished = tokio::time::timeout(limit, async {
-        let (stdout, stderr) = tokio::join!(capture(child.stdout.take()), capture(child.stderr.take()));
-        (child.wait().await, stdout, stderr)
-    });
-    let hung = |_| CredentialError::PluginHung { command: command.clone(), seconds: limit.as_secs() };
-    let bad_answer = |problem| CredentialError::PluginAnswer { command: command.clone(), problem };
-    match finished.await.map_err(hung)? {
-        (_, stdout, _) if stdout.len() as u64 >= MAX_OUTPUT => Err(bad_answer("printed more than 1 MiB".into())),
-        (Ok(status), stdout, _) if status.success() => answer(exec, &stdout).map_err(bad_answer),
-        (Ok(status), _, stderr) => {
-            Err(failed(status.to_string(), redact::text(String::from_utf8_lossy(&stderr).trim()).into()))
+    let (mut pipe, mut stderr) = (child.stderr.take(), Vec::new());
+    // The end of stderr is not awaited: a plugin may leave an agent behind that holds it open.
+    let listen = async {
+        drain(&mut pipe, &mut stderr).await;
+        std::future::pending().await
+    };
+    let finished =
+        tokio::select! { finished = timeout(limit, finish(&mut child)) => finished, never = listen => never };
+    match finished {
+        Ok(Ok(Some((status, stdout)))) if status.success() => answer(exec, &stdout).map_err(bad_answer),
+        Ok(Ok(Some((status, _)))) => {
+            let _ = timeout(Duration::from_millis(200), drain(&mut pipe, &mut stderr)).await;
+            Err(failed(status.to_string(), complaint(exec, &stderr)))
         }
-        (Err(cause), ..) => Err(failed(documents::io_words(&cause), String::new())),
+        Ok(Err(cause)) => Err(failed(documents::io_words(&cause), String::new())),
+        Ok(Ok(None)) => {
+            end_group(group).await;
+            Err(bad_answer("printed more than 1 MiB".into()))
+        }
+        Err(_) => {
+            end_group(group).await;
+            Err(CredentialError::PluginHung { command, seconds: limit.as_secs().max(1) })
+        }
     }
 }
 
-async fn capture(pipe: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    if let Some(pipe) = pipe {
-        // A broken pipe leaves what was read, and the exit status tells the rest.
-        let _ = pipe.take(MAX_OUTPUT).read_to_end(&mut bytes).await;
+/// The exit status and stdout, or none once the plugin has printed too much.
+async fn finish(child: &mut Child) -> std::io::Result<Option<(std::process::ExitStatus, Vec<u8>)>> {
+    let mut stdout = Vec::new();
+    if let Some(pipe) = &mut child.stdout {
+        pipe.take(MAX_OUTPUT).read_to_end(&mut stdout).await?;
     }
-    bytes
+    if stdout.len() as u64 >= MAX_OUTPUT { Ok(None) } else { Ok(Some((child.wait().await?, stdout))) }
+}
+
+/// Reads to the end, so that the plugin never blocks, and keeps the start.
+async fn drain(pipe: &mut Option<ChildStderr>, kept: &mut Vec<u8>) {
+    let (Some(pipe), mut chunk) = (pipe, [0; 4096]) else { return };
+    while let Ok(length @ 1..) = pipe.read(&mut chunk).await {
+        if kept.len() < MAX_COMPLAINT {
+            kept.extend(&chunk[..length]);
+        }
+    }
+}
+
+/// The standard library signals only single processes. A plugin that leads no group is ended when it is dropped.
+async fn end_group(leader: Option<u32>) {
+    if let Some(leader) = leader.filter(|_| cfg!(unix)) {
+        let _ = Command::new("/bin/sh").args(["-c", &format!("kill -9 -{leader}")]).output().await;
+    }
+}
+
+/// A plugin's stderr, without its environment's values or anything else that may be a credential.
+fn complaint(exec: &Exec, stderr: &[u8]) -> String {
+    const SHORTEST_SECRET: usize = 8;
+    const SHORTEST_OPAQUE: usize = 20;
+    let mut text = redact::text(String::from_utf8_lossy(stderr).trim()).into_owned();
+    for (_, value) in exec.env.iter().filter(|(_, value)| value.expose().len() >= SHORTEST_SECRET) {
+        text = text.replace(value.expose(), redact::REDACTED);
+    }
+    let is_part = |c: char| c.is_ascii_alphanumeric() || "-_+".contains(c);
+    let hide = |piece: &str| {
+        let word = piece.trim_end_matches(|c| !is_part(c));
+        let opaque = word.len() >= SHORTEST_OPAQUE && word.contains(|c: char| c.is_ascii_digit());
+        if opaque { piece.replacen(word, redact::REDACTED, 1) } else { piece.to_owned() }
+    };
+    text.split_inclusive(|c| !is_part(c)).map(hide).collect()
 }
 
 fn request(exec: &Exec, connection: &Connection, interactive: bool) -> Value {
@@ -100,15 +162,21 @@ fn request(exec: &Exec, connection: &Connection, interactive: bool) -> Value {
 }
 
 fn answer(exec: &Exec, stdout: &[u8]) -> Result<Credential, String> {
-    let documents = documents::decode(stdout).and_then(|text| documents::parse(&text)).unwrap_or_default();
-    let reply = documents.first().map(Field).filter(|reply| reply.key("kind").text() == "ExecCredential");
-    let reply = reply.ok_or("printed something other than an ExecCredential")?;
-    if reply.key("apiVersion").str() != exec.api_version.as_deref() {
-        let wanted = exec.api_version.as_deref().unwrap_or_default();
-        return Err(format!(
-            "answered in version {}, but the kubeconfig says {wanted}",
-            reply.key("apiVersion").text()
-        ));
+    if stdout.trim_ascii().is_empty() {
+        return Err("printed nothing".into());
+    }
+    // Go takes what starts like JSON for one JSON value, and anything else for YAML.
+    let reply = match String::from_utf8_lossy(stdout) {
+        text if text.trim_start().starts_with('{') => serde_json::from_str(&text).unwrap_or_default(),
+        text => Document::parse(&text).unwrap_or_default().root.to_value(),
+    };
+    let reply = Field(&reply);
+    let version = reply.key("apiVersion").str().filter(|version| version.starts_with("client.authentication.k8s.io/"));
+    let version = version.filter(|_| matches!(reply.key("kind").text(), "ExecCredential" | ""));
+    let version = version.ok_or("printed something other than an ExecCredential")?;
+    let wanted = exec.api_version.as_deref().unwrap_or_default();
+    if version != wanted {
+        return Err(format!("answered in version {version}, but the kubeconfig says {wanted}"));
     }
     let status = reply.key("status");
     let identity = match (status.key("clientCertificateData").str(), status.key("clientKeyData").str()) {
@@ -120,5 +188,9 @@ fn answer(exec: &Exec, stdout: &[u8]) -> Result<Credential, String> {
     if token.is_none() && identity.is_none() {
         return Err("returned neither a token nor a certificate".into());
     }
-    Ok(Credential { identity, token, basic: None, expires: status.key("expirationTimestamp").time(), renewable: true })
+    let expires = status.key("expirationTimestamp");
+    if expires.exists() && !(expires.text().contains('T') && expires.text().parse::<jiff::Timestamp>().is_ok()) {
+        return Err("returned an `expirationTimestamp` that is not an RFC 3339 time".into());
+    }
+    Ok(Credential { identity, token, basic: None, expires: expires.time(), renewable: true })
 }

@@ -7,8 +7,13 @@ use std::{
 
 use serde_json::Value;
 
-use super::{Error, Kubeconfig};
-use crate::{certs::decode_base64, documents, object::Field, redact::Secret};
+use super::{
+    Error, Kubeconfig,
+    section::{Read, Section},
+    slips,
+    yaml::{Content, Document},
+};
+use crate::{documents, redact::Secret};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cluster {
@@ -78,76 +83,10 @@ pub struct Context {
     pub cluster: Option<String>,
     pub user: Option<String>,
     pub namespace: Option<String>,
-}
-
-/// A mapping of the file. Its errors name fields, never values.
-#[derive(Clone, Copy)]
-struct Section<'a> {
-    field: Field<'a>,
-    origin: Option<&'a Path>,
-}
-
-type Read<T> = Result<T, String>;
-
-impl<'a> Section<'a> {
-    fn typed(self, key: &str, expected: &str, is: fn(&Value) -> bool) -> Read<Field<'a>> {
-        let field = self.field.key(key);
-        if field.exists() && !is(field.0) { Err(format!("`{key}` must be {expected}")) } else { Ok(field) }
-    }
-
-    fn section(self, key: &str) -> Read<Self> {
-        Ok(Self { field: self.typed(key, "a mapping", Value::is_object)?, ..self })
-    }
-
-    fn sections(self, key: &str) -> Read<Vec<Self>> {
-        let is = |list: &Value| list.as_array().is_some_and(|items| items.iter().all(|i| i.is_object() || i.is_null()));
-        Ok(self.typed(key, "a list of mappings", is)?.items().map(|field| Self { field, ..self }).collect())
-    }
-
-    fn string<T: From<&'a str>>(self, key: &str) -> Read<Option<T>> {
-        Ok(self.typed(key, "a string; quote it", Value::is_string)?.str().map(T::from))
-    }
-
-    fn strings<T: From<&'a str>>(self, key: &str) -> Read<Vec<T>> {
-        let is = |list: &Value| list.as_array().is_some_and(|items| items.iter().all(|i| i.is_string() || i.is_null()));
-        Ok(self.typed(key, "a list of strings", is)?.items().map(|item| item.text().into()).collect())
-    }
-
-    fn flag(self, key: &str) -> Read<bool> {
-        Ok(self.typed(key, "true or false", Value::is_boolean)?.is_true())
-    }
-
-    fn data(self, key: &str) -> Read<Option<Vec<u8>>> {
-        let decode = |text: &str| decode_base64(text).ok_or_else(|| format!("`{key}` is not valid base64"));
-        self.string(key)?.map(decode).transpose()
-    }
-
-    /// Paths are relative to the file that names them.
-    fn resolve(self, path: PathBuf) -> PathBuf {
-        let file = self.origin.and_then(|file| std::path::absolute(file).ok());
-        file.as_deref().and_then(Path::parent).map_or(path.clone(), |folder| folder.join(&path))
-    }
-
-    fn path(self, key: &str) -> Read<Option<PathBuf>> {
-        Ok(self.string(key)?.map(|path| self.resolve(path)))
-    }
-
-    fn named<T>(self, list: &str, body: &str, read: fn(Self) -> Read<T>) -> Read<BTreeMap<String, T>> {
-        let mut entries = BTreeMap::new();
-        for entry in self.sections(list)? {
-            let name: String = entry.string("name")?.unwrap_or_default();
-            let value =
-                entry.section(body).and_then(read).map_err(|problem| format!("{body} \"{name}\": {problem}"))?;
-            if entries.insert(name.clone(), value).is_some() {
-                return Err(format!("two entries of `{list}` are named \"{name}\""));
-            }
-        }
-        Ok(entries)
-    }
+    pub extensions: BTreeMap<String, Value>,
 }
 
 fn cluster(section: Section) -> Read<Cluster> {
-    let is_exec = |entry: &Field| entry.key("name").text() == "client.authentication.k8s.io/exec";
     Ok(Cluster {
         origin: section.origin.map(Path::to_owned),
         server: section.string("server")?,
@@ -157,18 +96,16 @@ fn cluster(section: Section) -> Read<Cluster> {
         ca_data: section.data("certificate-authority-data")?,
         proxy_url: section.string("proxy-url")?,
         disable_compression: section.flag("disable-compression")?,
-        exec_config: section
-            .field
-            .key("extensions")
-            .items()
-            .find(is_exec)
-            .map(|entry| entry.key("extension").0.clone()),
+        exec_config: section.extensions()?.remove("client.authentication.k8s.io/exec"),
     })
 }
 
 fn user(section: Section) -> Read<User> {
-    let present = |key| section.section(key).map(|part| part.field.exists().then_some(part));
-    let extra = section.section("as-user-extra")?.field.entries();
+    let (extra, mut as_extra) = (section.section("as-user-extra")?, Vec::new());
+    for key in extra.keys()? {
+        as_extra.extend(extra.strings(key)?.into_iter().map(|value| (key.to_owned(), value)));
+    }
+    section.extensions()?;
     Ok(User {
         origin: section.origin.map(Path::to_owned),
         cert_file: section.path("client-certificate")?,
@@ -182,17 +119,17 @@ fn user(section: Section) -> Read<User> {
         as_user: section.string("as")?,
         as_uid: section.string("as-uid")?,
         as_groups: section.strings("as-groups")?,
-        as_extra: extra
-            .flat_map(|(key, values)| values.strings().map(move |value| (key.into(), value.into())))
-            .collect(),
-        auth_provider: present("auth-provider")?.map(auth_provider).transpose()?,
-        exec: present("exec")?.map(exec).transpose()?,
+        as_extra,
+        auth_provider: section.optional("auth-provider", auth_provider)?,
+        exec: section.optional("exec", exec)?,
     })
 }
 
 fn auth_provider(section: Section) -> Read<AuthProvider> {
-    let config = section.section("config")?.field.entries().map(|(key, value)| (key.into(), value.text().into()));
-    Ok(AuthProvider { name: section.string("name")?.unwrap_or_default(), config: config.collect() })
+    let settings = section.section("config")?;
+    let set = |key: &str| Some(settings.string(key).transpose()?.map(|value| (key.to_owned(), value)));
+    let config = settings.keys()?.filter_map(set).collect::<Read<_>>()?;
+    Ok(AuthProvider { name: section.string("name")?.unwrap_or_default(), config })
 }
 
 fn exec(section: Section) -> Read<Exec> {
@@ -226,27 +163,37 @@ fn context(section: Section) -> Read<Context> {
         cluster: section.string("cluster")?,
         user: section.string("user")?,
         namespace: section.string("namespace")?,
+        extensions: section.extensions()?,
     })
 }
 
 fn config(bytes: &[u8], origin: Option<&Path>) -> Read<Kubeconfig> {
-    let documents = documents::decode(bytes).and_then(|text| documents::parse(&text)).map_err(|e| e.to_string())?;
-    // kubectl reads only the first document.
-    let Some(document) = documents.first() else { return Ok(Kubeconfig::default()) };
-    if !document.is_object() {
-        return Err("it is not a YAML mapping".into());
+    if matches!(bytes, [0, 1..=127, ..] | [1..=127, 0, ..]) {
+        return Err("it is UTF-16 without a byte order mark, which kubectl cannot read; save it as UTF-8".into());
     }
-    let top = Section { field: Field(document), origin };
-    for (key, expected) in [("apiVersion", "v1"), ("kind", "Config")] {
+    let document = documents::decode(bytes).and_then(|text| Document::parse(&text)).map_err(|e| e.to_string())?;
+    match &document.root.content {
+        Content::Map(_) | Content::Null => {}
+        // `kubectl get secret -o jsonpath` without `base64 -d`.
+        Content::Text(text) if text.starts_with("YXBpVmVyc2lvbj") => {
+            return Err("line 1: the whole file is still base64-encoded".into());
+        }
+        _ => return Err(format!("line {}: it is not a YAML mapping", document.root.line)),
+    }
+    let top = Section { node: &document.root, origin };
+    for (key, expected) in [("kind", "Config"), ("apiVersion", "v1")] {
         if top.string::<&str>(key)?.is_some_and(|found| found != expected) {
-            return Err(format!("it is not a kubeconfig: `{key}` must be {expected}"));
+            return Err(top.problem(key, &format!("must be {expected} in a kubeconfig")));
         }
     }
+    top.section("preferences")?.flag("colors")?;
+    top.extensions()?;
     Ok(Kubeconfig {
         current_context: top.string("current-context")?,
         clusters: top.named("clusters", "cluster", cluster)?,
         users: top.named("users", "user", user)?,
         contexts: top.named("contexts", "context", context)?,
+        slips: slips::find(&document, origin),
         ..Kubeconfig::default()
     })
 }
@@ -266,8 +213,8 @@ mod tests {
     #[test]
     fn what_kubectl_refuses_is_refused_without_quoting_it() {
         for (text, problem) in [
-            ("users: [{name: a, user: {token: hunter2}}, {name: a}]", "two entries of `users`"),
-            ("users: [{name: a, user: {token: 1234567}}]", "`token` must be a string"),
+            ("users: [{name: a, user: {token: hunter2}}, {name: a}]", "line 1: two entries of `users`"),
+            ("users:\n- name: a\n  user:\n    token: 1234567", "line 4: `token` must be a string"),
             ("users: [{name: a, user: {client-key-data: hunter2!}}]", "not valid base64"),
             ("apiVersion: v2", "`apiVersion` must be v1"),
             ("hunter2", "not a YAML mapping"),

@@ -5,6 +5,12 @@ mod connection;
 mod credential;
 mod exec;
 mod file;
+mod jwt;
+mod section;
+mod slips;
+mod tabs;
+mod validate;
+pub mod yaml;
 
 use std::{
     collections::BTreeMap,
@@ -14,6 +20,8 @@ use std::{
 pub use connection::{Connection, DEFAULT_TIMEOUT, SERVICE_ACCOUNT_DIR};
 pub use credential::{Credential, CredentialError, Identity};
 pub use file::{AuthProvider, Cluster, Context, Exec, InteractiveMode, User};
+pub use jwt::Claims;
+pub use slips::Slip;
 
 use crate::{cli::ConnectionArgs, documents};
 
@@ -57,6 +65,29 @@ pub struct Kubeconfig {
     pub clusters: BTreeMap<String, Cluster>,
     pub users: BTreeMap<String, User>,
     pub contexts: BTreeMap<String, Context>,
+    /// Entries that lost to a different one of the same name in an earlier file.
+    pub shadowed: Vec<Shadowed>,
+    pub slips: Vec<Slip>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shadowed {
+    /// `cluster`, `user` or `context`.
+    pub what: &'static str,
+    pub name: String,
+    pub file: PathBuf,
+}
+
+/// Adds the entries whose names are new, and returns the names of those that lose to a different entry.
+fn absorb<T>(merged: &mut BTreeMap<String, T>, later: BTreeMap<String, T>, same: fn(&T, T) -> bool) -> Vec<String> {
+    let mut losers = Vec::new();
+    for (name, entry) in later {
+        match merged.get(&name) {
+            Some(first) => losers.extend((!same(first, entry)).then_some(name)),
+            None => drop(merged.insert(name, entry)),
+        }
+    }
+    losers
 }
 
 impl Kubeconfig {
@@ -83,9 +114,15 @@ impl Kubeconfig {
             let file = Self::parse(&bytes, Some(path))?;
             // The first file to define a name wins, with its whole entry.
             merged.current_context = merged.current_context.or(file.current_context);
-            merged.clusters = file.clusters.into_iter().chain(merged.clusters).collect();
-            merged.users = file.users.into_iter().chain(merged.users).collect();
-            merged.contexts = file.contexts.into_iter().chain(merged.contexts).collect();
+            let clusters =
+                absorb(&mut merged.clusters, file.clusters, |a, b| *a == Cluster { origin: a.origin.clone(), ..b });
+            let users = absorb(&mut merged.users, file.users, |a, b| *a == User { origin: a.origin.clone(), ..b });
+            let contexts =
+                absorb(&mut merged.contexts, file.contexts, |a, b| *a == Context { origin: a.origin.clone(), ..b });
+            for (what, names) in [("cluster", clusters), ("user", users), ("context", contexts)] {
+                merged.shadowed.extend(names.into_iter().map(|name| Shadowed { what, name, file: path.clone() }));
+            }
+            merged.slips.extend(file.slips);
             merged.files.push(path.clone());
         }
         Ok(Self { sought, ..merged })

@@ -1,5 +1,7 @@
 //! Opens a connection step by step, so that a failure names its step: DNS, TCP, proxy, TLS.
 
+mod key;
+mod no_proxy;
 mod proxy;
 mod tls;
 
@@ -85,11 +87,12 @@ pub struct Dialer {
 
 impl Dialer {
     pub fn new(connection: &Connection, identity: Option<&Identity>) -> Result<Self, CredentialError> {
-        let tls = connection.is_https().then(|| tls::Settings::new(connection, identity)).transpose();
+        let proxy = Proxy::for_connection(connection).map_err(CredentialError::Unusable)?;
+        let needs_tls = connection.is_https() || proxy.as_ref().is_some_and(Proxy::is_https);
         Ok(Self {
             server: connection.server.clone(),
-            proxy: Proxy::for_connection(connection).map_err(CredentialError::Unusable)?,
-            tls: tls.map_err(CredentialError::Unusable)?.map(Arc::new),
+            proxy,
+            tls: needs_tls.then(|| tls::Settings::new(connection, identity)).transpose()?.map(Arc::new),
             // Shorter than the request's deadline, so that the error can still name the step.
             limit: connection.timeout.mul_f32(0.9).min(LONGEST_DIAL),
         })
@@ -98,14 +101,24 @@ impl Dialer {
     pub async fn dial(&self) -> Result<Stream, Error> {
         let deadline = Instant::now() + self.limit;
         let socket: Socket = match &self.proxy {
-            Some(proxy) => proxy.tunnel(&self.server, deadline).await?,
+            Some(proxy) => proxy.reach(&self.server, self.tls.as_deref(), deadline).await?,
             None => Box::new(open(&self.server, deadline).await?),
         };
-        let (socket, http2) = match &self.tls {
-            Some(tls) => tls.handshake(socket, &address(&self.server), deadline).await?,
+        let (socket, http2) = match self.tls.as_ref().filter(|_| self.server.scheme_str() == Some("https")) {
+            Some(tls) => tls.handshake(socket, &self.server, tls::Peer::Server, deadline).await?,
             None => (socket, false),
         };
-        Ok(Stream { io: TokioIo::new(socket), http2 })
+        Ok(Stream { io: TokioIo::new(socket), http2, forwarded: self.forwarder().is_some() })
+    }
+
+    /// The proxy, if it is handed whole requests and not asked for a tunnel.
+    fn forwarder(&self) -> Option<&Proxy> {
+        self.proxy.as_ref().filter(|proxy| proxy.forwards(&self.server))
+    }
+
+    /// The `Proxy-Authorization` that each request must carry.
+    pub fn proxy_header(&self) -> Option<http::HeaderValue> {
+        self.forwarder()?.authorization()
     }
 }
 
@@ -177,11 +190,12 @@ impl tower_service::Service<Uri> for Dialer {
 pub struct Stream {
     io: TokioIo<Socket>,
     http2: bool,
+    forwarded: bool,
 }
 
 impl Pooled for Stream {
     fn connected(&self) -> Connected {
-        if self.http2 { Connected::new().negotiated_h2() } else { Connected::new() }
+        if self.http2 { Connected::new().negotiated_h2() } else { Connected::new().proxy(self.forwarded) }
     }
 }
 

@@ -17,7 +17,7 @@ use hyper_util::{
 use tokio::time::{Instant, timeout_at};
 use tower_service::Service;
 
-use super::{Error, Socket, address, is_loopback, open, tls};
+use super::{Error, Socket, address, host, is_loopback, no_proxy, open, port, tls};
 use crate::kubeconfig::Connection;
 
 #[derive(Clone)]
@@ -41,35 +41,61 @@ impl Proxy {
             }
             _ => return Ok(None),
         };
-        let exceptions = exceptions.map(|(_, list)| list).unwrap_or_default();
-        if exceptions.split(',').any(|entry| entry.trim() == "*" || entry.trim() == address(&connection.server)) {
+        if exceptions
+            .is_some_and(|(_, list)| no_proxy::covers(&list, host(&connection.server), port(&connection.server)))
+        {
             return Ok(None);
         }
-        let matcher = |exceptions: &str| {
-            Matcher::builder().all(url.as_str()).no(exceptions).build().intercept(&connection.server)
-        };
-        if !matcher("")
-            .is_some_and(|proxy| matches!(proxy.uri().scheme_str(), Some("http" | "https" | "socks5" | "socks5h")))
+        // Go lets a password hold a bare `@`.
+        let url =
+            url.rsplit_once('@').map_or(url.clone(), |(user, host)| format!("{}@{host}", user.replace('@', "%40")));
+        let intercept = Matcher::builder().all(url).build().intercept(&connection.server);
+        match intercept
+            .filter(|proxy| matches!(proxy.uri().scheme_str(), Some("http" | "https" | "socks5" | "socks5h")))
         {
-            return Err(format!("{from} is not an http, https or socks5 URL"));
+            Some(intercept) => Ok(Some(Self { intercept, from })),
+            None => Err(format!("{from} is not an http, https or socks5 URL")),
         }
-        Ok(matcher(&exceptions.replace("*.", ".")).map(|intercept| Self { intercept, from }))
     }
 
-    pub(super) async fn tunnel(&self, server: &Uri, deadline: Instant) -> Result<Socket, Error> {
+    pub(super) fn is_https(&self) -> bool {
+        self.intercept.uri().scheme_str() == Some("https")
+    }
+
+    fn is_socks(&self) -> bool {
+        self.intercept.uri().scheme_str().is_some_and(|scheme| scheme.starts_with("socks"))
+    }
+
+    /// An HTTP proxy relays plain requests itself, and many refuse a tunnel for them.
+    pub(super) fn forwards(&self, server: &Uri) -> bool {
+        !self.is_socks() && server.scheme_str() == Some("http")
+    }
+
+    pub(super) fn authorization(&self) -> Option<http::HeaderValue> {
+        self.intercept.basic_auth().cloned()
+    }
+
+    pub(super) async fn reach(
+        &self,
+        server: &Uri,
+        tls: Option<&tls::Settings>,
+        deadline: Instant,
+    ) -> Result<Socket, Error> {
         let failed = |cause: String| Error::Proxy { proxy: self.to_string(), cause };
         let url = self.intercept.uri();
         let mut socket: Socket = Box::new(open(url, deadline).await.map_err(|cause| failed(cause.to_string()))?);
-        if url.scheme_str() == Some("https") {
-            let settings = tls::Settings::for_proxy(url).map_err(failed)?;
-            socket =
-                settings.handshake(socket, &address(url), deadline).await.map_err(|cause| failed(cause.to_string()))?.0;
+        if let Some(tls) = tls.filter(|_| self.is_https()) {
+            let encrypted = tls.handshake(socket, url, tls::Peer::Proxy, deadline).await;
+            socket = encrypted.map_err(|cause| failed(cause.to_string()))?.0;
+        }
+        if self.forwards(server) {
+            return Ok(socket);
         }
         let target: Uri =
             format!("https://{}", address(server)).parse().map_err(|_| failed("bad server address".into()))?;
         let opened = Opened(Some(socket));
         let tunnelled = timeout_at(deadline, async {
-            if url.scheme_str().is_some_and(|scheme| scheme.starts_with("socks")) {
+            if self.is_socks() {
                 let mut socks = SocksV5::new(url.clone(), opened);
                 if let Some((user, password)) = self.intercept.raw_auth() {
                     socks = socks.with_auth(user.into(), password.into());
@@ -77,8 +103,8 @@ impl Proxy {
                 socks.call(target).await.map_err(|cause| cause.to_string())
             } else {
                 let mut tunnel = Tunnel::new(url.clone(), opened);
-                if let Some(auth) = self.intercept.basic_auth() {
-                    tunnel = tunnel.with_auth(auth.clone());
+                if let Some(auth) = self.authorization() {
+                    tunnel = tunnel.with_auth(auth);
                 }
                 tunnel.call(target).await.map_err(|cause| cause.to_string())
             }

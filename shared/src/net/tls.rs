@@ -1,27 +1,27 @@
 //! TLS that accepts what Go accepts, and remembers what the server showed.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use http::Uri;
 use jiff::Timestamp;
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
     },
     crypto::{self, CryptoProvider},
-    pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
+    pki_types::{CertificateDer, ServerName, UnixTime},
     server::ParsedCertificate,
     sign::{CertifiedKey, SingleCertAndKey},
 };
 use tokio::time::{Instant, timeout_at};
 
-use super::{Error, Socket, host};
+use super::{Error, Socket, address, host};
 use crate::{
     certs::Certificate,
     documents::io_words,
-    kubeconfig::{Connection, Identity},
+    kubeconfig::{Connection, CredentialError, Identity},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +34,11 @@ pub enum TlsProblem {
     Expired,
     #[error("its certificate is not valid yet; check this machine's clock")]
     NotYetValid,
+    #[error("the kubeconfig's certificate authority has expired, or is not valid yet")]
+    AuthorityExpired,
+    /// kubectl may well get through.
+    #[error("{0}")]
+    Unsupported(String),
     #[error("it does not speak TLS")]
     NotTls,
     #[error("the handshake timed out")]
@@ -48,6 +53,8 @@ pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(crypto::ring::default_provider())
 }
 
+static SYSTEM_ROOTS: LazyLock<Vec<CertificateDer>> = LazyLock::new(|| rustls_native_certs::load_native_certs().certs);
+
 #[derive(Debug)]
 struct Trust {
     provider: Arc<CryptoProvider>,
@@ -58,49 +65,55 @@ struct Trust {
 
 pub(super) struct Settings {
     trust: Arc<Trust>,
-    name: ServerName<'static>,
+    /// `tls-server-name`.
+    name: Option<String>,
     key: Option<Arc<CertifiedKey>>,
-    protocols: Vec<Vec<u8>>,
+}
+
+/// Who is at the other end. Go holds an HTTPS proxy to the kubeconfig's CA and server name too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Peer {
+    Server,
+    Proxy,
 }
 
 impl Settings {
-    pub fn new(connection: &Connection, identity: Option<&Identity>) -> Result<Self, String> {
-        let name = connection.cluster.tls_server_name.as_deref().unwrap_or(host(&connection.server));
-        let mut settings = Self::trusting(name, connection.authorities.clone(), connection.cluster.insecure)?;
-        settings.key = identity.map(|identity| client_key(identity, &settings.trust.provider)).transpose()?;
-        settings.protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok(settings)
-    }
-
-    pub fn for_proxy(url: &Uri) -> Result<Self, String> {
-        Self::trusting(host(url), Vec::new(), false)
-    }
-
-    fn trusting(name: &str, pinned: Vec<Certificate>, insecure: bool) -> Result<Self, String> {
-        let roots = (!insecure).then(|| {
+    pub fn new(connection: &Connection, identity: Option<&Identity>) -> Result<Self, CredentialError> {
+        let (pinned, now) = (connection.authorities.clone(), Timestamp::now());
+        let roots = (!connection.cluster.insecure).then(|| {
             let mut roots = RootCertStore::empty();
-            roots.add_parsable_certificates(pinned.iter().map(|certificate| certificate.der.clone()));
+            // Go checks a root's own dates and constraints, and rustls does not.
+            let usable = pinned.iter().filter(|root| root.is_valid_at(now) && root.is_authority());
+            roots.add_parsable_certificates(usable.map(|root| root.der.clone()));
             if pinned.is_empty() {
-                roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+                roots.add_parsable_certificates(SYSTEM_ROOTS.iter().cloned());
             }
             roots
         });
         Ok(Self {
             trust: Arc::new(Trust { provider: provider(), roots, pinned }),
-            name: ServerName::try_from(name.to_owned()).map_err(|_| format!("{name} is not a valid server name"))?,
-            key: None,
-            protocols: Vec::new(),
+            name: connection.cluster.tls_server_name.clone(),
+            key: identity.map(Identity::certified_key).transpose()?.map(Arc::new),
         })
     }
 
     /// Returns the encrypted socket, and whether it speaks HTTP/2.
-    pub async fn handshake(&self, socket: Socket, address: &str, deadline: Instant) -> Result<(Socket, bool), Error> {
+    pub async fn handshake(
+        &self,
+        socket: Socket,
+        url: &Uri,
+        peer: Peer,
+        deadline: Instant,
+    ) -> Result<(Socket, bool), Error> {
         let verifier = Arc::new(Verifier { trust: self.trust.clone(), served: OnceLock::new() });
-        let failed = |problem| {
-            let served =
-                verifier.served.get().into_iter().flatten().cloned().filter_map(Certificate::from_der).collect();
-            Error::Tls { address: address.into(), problem, served }
+        let served = || {
+            verifier.served.get().into_iter().flatten().cloned().filter_map(Certificate::from_der).collect::<Vec<_>>()
         };
+        let failed = |problem| Error::Tls { address: address(url), problem, served: served() };
+        let name = self.name.as_deref().unwrap_or(host(url));
+        let server_name = ServerName::try_from(name.to_owned());
+        let server_name =
+            server_name.map_err(|_| failed(TlsProblem::Other(format!("{name} is not a valid server name"))))?;
         let builder = ClientConfig::builder_with_provider(self.trust.provider.clone())
             .with_safe_default_protocol_versions()
             .map_err(|cause| failed(TlsProblem::Other(cause.to_string())))?
@@ -110,52 +123,60 @@ impl Settings {
             Some(key) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key.clone()))),
             None => builder.with_no_client_auth(),
         };
-        config.alpn_protocols = self.protocols.clone();
-        let connecting = tokio_rustls::TlsConnector::from(Arc::new(config)).connect(self.name.clone(), socket);
+        if peer == Peer::Server {
+            config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        }
+        let connecting = tokio_rustls::TlsConnector::from(Arc::new(config)).connect(server_name, socket);
         let finished = timeout_at(deadline, connecting).await.map_err(|_| failed(TlsProblem::TimedOut))?;
-        let stream = finished.map_err(|cause| failed(self.problem(&cause)))?;
+        let stream = finished.map_err(|cause| failed(self.problem(&cause, name, &served())))?;
         let http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
         Ok((Box::new(stream), http2))
     }
 
-    fn problem(&self, cause: &std::io::Error) -> TlsProblem {
+    fn problem(&self, cause: &std::io::Error, name: &str, served: &[Certificate]) -> TlsProblem {
         use CertificateError as C;
         match cause.get_ref().and_then(|inner| inner.downcast_ref()) {
             Some(rustls::Error::InvalidCertificate(problem)) => match problem {
-                // Every Cluster API CA is named "kubernetes", so another cluster's shows as a bad signature.
-                C::UnknownIssuer | C::BadSignature | C::UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => {
-                    TlsProblem::UnknownAuthority
-                }
-                C::NotValidForName | C::NotValidForNameContext { .. } => {
-                    TlsProblem::WrongName(self.name.to_str().into())
-                }
+                C::NotValidForName | C::NotValidForNameContext { .. } => TlsProblem::WrongName(name.into()),
                 C::Expired | C::ExpiredContext { .. } => TlsProblem::Expired,
                 C::NotValidYet | C::NotValidYetContext { .. } => TlsProblem::NotYetValid,
-                other if other.to_string().contains("CaUsedAsEndEntity") => TlsProblem::UnknownAuthority,
-                other => TlsProblem::Other(format!("its certificate is unusable: {other}")),
+                C::InvalidPurpose | C::InvalidPurposeContext { .. } => {
+                    TlsProblem::Other("its certificate is not meant for a server".into())
+                }
+                other => self.distrust(other, name, served),
             },
             Some(rustls::Error::InvalidMessage(_)) => TlsProblem::NotTls,
-            _ => TlsProblem::Other(io_words(cause)),
+            Some(
+                rustls::Error::AlertReceived(AlertDescription::HandshakeFailure) | rustls::Error::PeerIncompatible(_),
+            ) if served.is_empty() => {
+                TlsProblem::Unsupported("it shares no key type or cipher with this client, which lacks P-521".into())
+            }
+            _ => TlsProblem::Other(io_words(cause).split(": https://").next().unwrap_or_default().into()),
         }
     }
-}
 
-/// Built by hand because rustls's own check refuses the X.509 v1 certificates that kubectl sends.
-fn client_key(identity: &Identity, provider: &CryptoProvider) -> Result<Arc<CertifiedKey>, String> {
-    let chain: Vec<_> =
-        Certificate::from_pem(&identity.certificate).into_iter().map(|certificate| certificate.der).collect();
-    let leaf = chain.first().ok_or("the client certificate holds no PEM certificate")?;
-    let der = PrivateKeyDer::from_pem_slice(identity.key.expose().as_bytes())
-        .map_err(|_| "the client key holds no unencrypted PEM private key")?;
-    let key = provider
-        .key_provider
-        .load_private_key(der)
-        .map_err(|_| "the client key is of a type or size that this client cannot use")?;
-    let certified = x509_parser::parse_x509_certificate(leaf).ok().map(|(_, parsed)| parsed.public_key().raw.to_vec());
-    if key.public_key().zip(certified).is_some_and(|(own, certified)| own.as_ref() != certified) {
-        return Err("the client key does not belong to the client certificate".into());
+    /// Tells a chain that nobody would trust from one that only this client cannot check.
+    fn distrust(&self, problem: &CertificateError, name: &str, served: &[Certificate]) -> TlsProblem {
+        let pinned = &self.trust.pinned;
+        let mut named = pinned.iter().filter(|root| served.iter().any(|link| link.issuer == root.subject));
+        let signer = pinned.iter().find(|root| served.iter().any(|link| link.is_signed_by(root)));
+        let unchecked = match (signer, self.trust.roots.is_some()) {
+            (None, true) => named.find_map(Certificate::unsupported_key),
+            _ => served.iter().find_map(Certificate::unsupported_key),
+        };
+        match (unchecked, signer) {
+            (_, Some(root)) if !root.is_valid_at(Timestamp::now()) => TlsProblem::AuthorityExpired,
+            (Some(kind), _) => TlsProblem::Unsupported(format!("this client cannot check a signature by a {kind} key")),
+            _ if served.first().is_some_and(|leaf| leaf.names.is_empty()) && signer.is_some() => {
+                TlsProblem::WrongName(name.into())
+            }
+            (None, Some(root)) if root.is_authority() && *problem != CertificateError::UnknownIssuer => {
+                TlsProblem::Unsupported(format!("this client cannot check its certificate: {problem}"))
+            }
+            // Every Cluster API CA is named "kubernetes", so another cluster's shows as a bad signature.
+            _ => TlsProblem::UnknownAuthority,
+        }
     }
-    Ok(Arc::new(CertifiedKey::new(chain, key)))
 }
 
 #[derive(Debug)]
@@ -177,14 +198,21 @@ impl ServerCertVerifier for Verifier {
             .get_or_init(|| [leaf].into_iter().chain(intermediates).map(|der| der.clone().into_owned()).collect());
         let Some(roots) = &self.trust.roots else { return Ok(ServerCertVerified::assertion()) };
         let parsed = ParsedCertificate::try_from(leaf)?;
-        // Go trusts a certificate that is itself in the bundle, whoever signed it and even if it is a CA.
-        match self.trust.pinned.iter().find(|pinned| pinned.der == *leaf) {
-            Some(pinned) if pinned.not_after < Timestamp::now() => return Err(CertificateError::Expired.into()),
-            Some(pinned) if pinned.not_before > Timestamp::now() => return Err(CertificateError::NotValidYet.into()),
-            Some(_) => {}
-            None => {
-                let algorithms = self.trust.provider.signature_verification_algorithms.all;
-                verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, algorithms)?;
+        let algorithms = self.trust.provider.signature_verification_algorithms.all;
+        if let Err(refusal) = verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, algorithms)
+        {
+            // Go also trusts a certificate that is itself in the bundle, and lets a server's be a CA.
+            let (pinned, now) = (&self.trust.pinned, Timestamp::now());
+            let vouches = |root: &Certificate, leaf: &Certificate| {
+                root == leaf
+                    || (leaf.is_authority() && root.is_authority() && root.is_valid_at(now) && leaf.is_signed_by(root))
+            };
+            let leaf = Certificate::from_der(leaf.clone().into_owned());
+            match leaf.filter(|leaf| pinned.iter().any(|root| vouches(root, leaf))) {
+                None => return Err(refusal),
+                Some(leaf) if leaf.not_after < now => return Err(CertificateError::Expired.into()),
+                Some(leaf) if leaf.not_before > now => return Err(CertificateError::NotValidYet.into()),
+                Some(_) => {}
             }
         }
         verify_server_name(&parsed, name).map(|()| ServerCertVerified::assertion())
