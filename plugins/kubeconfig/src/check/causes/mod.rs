@@ -1,0 +1,92 @@
+//! The findings, by the part of the way that they concern. docs/kubeconfig.md lists their codes.
+
+pub mod credential;
+pub mod file;
+pub mod network;
+pub mod plugin;
+pub mod secret;
+pub mod server;
+pub mod traps;
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use kubectl_capi_shared::{
+    certs::Certificate,
+    cli::ConnectionArgs,
+    kubeconfig::{Connection, Kubeconfig},
+    report::{Finding, Severity},
+    text::{age, quote},
+};
+
+use super::{probe::Trial, report::Auth};
+
+/// One tested connection, and what is needed to word advice about it.
+pub struct Case<'a> {
+    pub config: &'a Kubeconfig,
+    pub flags: &'a ConnectionArgs,
+    pub now: Timestamp,
+    pub trial: &'a Trial,
+    pub auth: Auth,
+}
+
+impl Case<'_> {
+    fn connection(&self) -> &Connection {
+        &self.trial.connection
+    }
+
+    /// The flags that name this context in a suggested command.
+    fn target(&self) -> String {
+        self.flags.flags_for(self.connection().context.as_deref())
+    }
+
+    /// A command that sets one field of the cluster entry, in the file that holds it.
+    fn set_cluster(&self, flag: &str, value: &str) -> Option<String> {
+        let Connection { cluster, cluster_name, .. } = self.connection();
+        Some(format!(
+            "{} set-cluster {} --{flag}={}",
+            edit(&cluster.origin)?,
+            quote(cluster_name.as_ref()?),
+            quote(value)
+        ))
+    }
+}
+
+fn edit(file: &Option<PathBuf>) -> Option<String> {
+    Some(format!("kubectl --kubeconfig {} config", quote(&file.as_ref()?.to_string_lossy())))
+}
+
+/// Adds advice, with its command if there is one.
+fn suggest(finding: Finding, text: impl Into<String>, command: Option<String>) -> Finding {
+    match command {
+        Some(command) => finding.run(kubectl_capi_shared::report::Risk::Safe, text, command),
+        None => finding.advise(text),
+    }
+}
+
+fn error(code: &'static str, summary: impl Into<String>) -> Finding {
+    Finding::new(Severity::Error, code, summary)
+}
+
+fn warning(code: &'static str, summary: impl Into<String>) -> Finding {
+    Finding::new(Severity::Warning, code, summary)
+}
+
+/// An error's words as a sentence.
+fn sentence(words: &impl ToString) -> String {
+    let words = words.to_string();
+    let mut letters = words.trim_end_matches('.').chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
+
+/// `2026-07-09 (in 12d)`, with the hour when it is near.
+pub fn when(time: Timestamp, now: Timestamp) -> String {
+    let is_near = now.duration_until(time).as_hours().abs() < 48;
+    let date = time.strftime(if is_near { "%F %H:%M UTC" } else { "%F" });
+    if time < now { format!("{date} ({} ago)", age(time, now)) } else { format!("{date} (in {})", age(now, time)) }
+}
+
+/// With a fingerprint, because most clusters' CAs have the same name.
+pub fn certificate_name(certificate: &Certificate) -> String {
+    format!("{} (SHA-256 {})", certificate.subject, &certificate.fingerprint()[..12])
+}

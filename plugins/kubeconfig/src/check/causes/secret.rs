@@ -1,0 +1,98 @@
+//! How a context differs from the Cluster API Secret that it was copied from.
+
+use kubectl_capi_shared::{
+    cli::ConnectionArgs,
+    client::Error,
+    report::{Finding, Risk, Seen},
+    text::{quote, some_of},
+};
+
+use super::{Case, certificate_name, warning, when};
+use crate::check::{
+    auth,
+    probe::Outcome,
+    upstream::{Lookup, ROTATION, Upstream},
+};
+
+/// A Secret that only shares the name is no news to a context whose own server is there.
+fn upstream<'a>(case: &Case<'a>) -> Option<&'a Upstream> {
+    let Lookup::Found(upstream) = &case.trial.upstream else { return None };
+    (upstream.certain || matches!(case.trial.outcome, Outcome::Failed(Error::Dial(_)))).then_some(upstream)
+}
+
+fn fetch(case: &Case, upstream: &Upstream, finding: Finding) -> Finding {
+    let flags = ConnectionArgs { server: None, ..case.flags.clone() }.flags_for(Some(&upstream.management_context));
+    let (cluster, namespace) = (quote(&upstream.cluster), quote(&upstream.secret.namespace));
+    // Someone with a certificate of their own must not be steered to the admin's.
+    let own = auth::certificate(&case.trial.credential)
+        .filter(|own| upstream.certificate.as_ref().is_some_and(|admin| admin.common_name != own.common_name));
+    let person = own.iter().flat_map(|own| {
+        let groups = own.organizations.iter().map(|group| format!(" --cert-group {}", quote(group)));
+        own.common_name.iter().map(|user| format!(" --cert-user {}", quote(user))).chain(groups)
+    });
+    let command =
+        format!("kubectl capi kubeconfig get {cluster} -n {namespace}{flags} --merge{}", person.collect::<String>());
+    finding.run(Risk::Safe, "Fetch it again", command)
+}
+
+fn has_other_authority(case: &Case, upstream: &Upstream) -> bool {
+    let own = &case.connection().authorities;
+    !own.is_empty() && upstream.authorities.iter().any(|authority| !own.contains(authority))
+}
+
+/// Advises fetching the kubeconfig again if that is known to help, and else `otherwise`.
+pub(super) fn refetch(case: &Case, finding: Finding, otherwise: &str) -> Finding {
+    let own = auth::certificate(&case.trial.credential);
+    let helps = |upstream: &&Upstream| {
+        has_other_authority(case, upstream)
+            || (own.is_some()
+                && upstream.certificate != own
+                && upstream.certificate.as_ref().is_some_and(|theirs| theirs.is_valid_at(case.now)))
+    };
+    match upstream(case).filter(helps) {
+        Some(upstream) => fetch(case, upstream, finding),
+        None => finding.advise(otherwise),
+    }
+}
+
+/// Adds the Secret's address to a failure to connect, if it is another.
+pub(super) fn moved(case: &Case, finding: Finding) -> Finding {
+    match upstream(case).filter(|upstream| upstream.server != case.connection().url()) {
+        Some(upstream) => {
+            finding.seen(Seen::Spec, format!("Secret {} has the address {}", upstream.secret.path(), upstream.server))
+        }
+        None => finding,
+    }
+}
+
+pub fn differences(case: &Case) -> Option<Finding> {
+    let upstream = upstream(case)?;
+    let secret = format!("Secret {} in {}", upstream.secret.path(), upstream.management_context);
+    let finding = if has_other_authority(case, upstream) {
+        let theirs = some_of(upstream.authorities.iter().map(certificate_name), 2);
+        let finding = warning(
+            "secret-has-other-ca",
+            format!("{secret} holds another CA, {theirs}: the cluster was recreated, or its CA replaced."),
+        );
+        fetch(case, upstream, if upstream.certain { finding } else { finding.likely() })
+    } else {
+        let (own, theirs) = (auth::certificate(&case.trial.credential)?, upstream.certificate.as_ref()?);
+        let until = when(theirs.not_after, case.now);
+        if theirs.common_name == own.common_name && theirs.not_after > own.not_after && theirs.not_after > case.now {
+            fetch(
+                case,
+                upstream,
+                warning("secret-is-newer", format!("{secret} holds a newer certificate, valid until {until}.")),
+            )
+        } else if case.now.duration_until(theirs.not_after) < ROTATION / 6 {
+            warning(
+                "secret-not-rotated",
+                format!("{secret} is not being renewed: its own certificate ends on {until}."),
+            )
+            .advise("Check that the Cluster is not paused, and that its control plane owns the Secret")
+        } else {
+            return None;
+        }
+    };
+    Some(finding.on(upstream.secret.clone()))
+}

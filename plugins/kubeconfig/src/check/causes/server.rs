@@ -1,0 +1,83 @@
+//! The connection was made, and the answer was neither an identity nor a 401.
+
+use kubectl_capi_shared::{
+    client::Error,
+    net::{self, Step},
+    report::{Finding, Risk, Seen},
+    text::shorten,
+};
+
+use super::{Case, error, sentence, suggest};
+use crate::check::whoami;
+
+pub fn unanswered(case: &Case, cause: &Error) -> (Step, Finding) {
+    let (connection, said) = (case.connection(), shorten(&cause.to_string(), 300));
+    let address = net::address(&connection.server);
+    let expects_tls = match cause {
+        Error::Api { code: 400, .. } => true,
+        Error::Cut(_) => connection.cluster.ca_data.is_some() || connection.cluster.ca_file.is_some(),
+        _ => false,
+    };
+    if expects_tls && !connection.is_https() {
+        let command = case.set_cluster("server", &connection.url().replacen("http://", "https://", 1));
+        let finding = error(
+            "plain-http",
+            format!(
+                "`server` does not start with https://, so kubectl speaks plain HTTP to {address}, which expects TLS."
+            ),
+        );
+        return (Step::Tls, suggest(finding.seen(Seen::Probe, said), "Give the scheme", command));
+    }
+    let finding = match cause {
+        // Under TLS 1.3 a client learns only after the handshake that its certificate was refused.
+        Error::Cut(why) if why.contains("fatal alert") => {
+            let finding = error(
+                "tls-client-refused",
+                format!("{address} demands a client certificate that it trusts, and got none."),
+            );
+            return (
+                Step::Tls,
+                finding
+                    .likely()
+                    .seen(Seen::Probe, why)
+                    .advise("An API server never does that; ask who runs the proxy before it"),
+            );
+        }
+        Error::Request(_) => {
+            return (
+                Step::Credential,
+                error("credential-unusable", sentence(cause)).advise("Mend `as` in the user entry"),
+            );
+        }
+        _ if whoami::refuses_impersonation(cause) => {
+            let user = whoami::refused_user(cause).unwrap_or("the user");
+            error("impersonation-denied", format!("The credential works as {user}, who may not impersonate as asked."))
+                .seen(Seen::Probe, said)
+                .advise("Drop --as, or the user entry's `as`, or have the verb impersonate granted")
+        }
+        Error::Timeout(_) | Error::Cut(_) => error("no-answer", format!("{address} took the request, but {said}."))
+            .advise("Check the API server, its authentication webhook and any load balancer before it"),
+        Error::Api { code: 307 | 308, .. } => {
+            error("unsupported", "The server redirects, and this client follows no redirect.").run(
+                Risk::Safe,
+                "kubectl may well get through; ask it",
+                format!("kubectl{} auth whoami", case.target()),
+            )
+        }
+        Error::Api { code: code @ (429 | 500..), .. } => {
+            error("server-error", format!("The server answers {code}, and does not say who you are."))
+                .seen(Seen::Probe, said)
+                .advise("The kubeconfig may be right. Check the API server, and any load balancer or proxy before it")
+        }
+        Error::Api { code: 403 | 407, .. } if whoami::refused_user(cause).is_none() => {
+            error("gateway-refused", "Something before the API server refuses the request.")
+                .likely()
+                .seen(Seen::Probe, said)
+                .advise("Check the rules of the proxy or gateway, and your access to it")
+        }
+        _ => error("not-an-api-server", format!("{} does not answer as a Kubernetes API server.", connection.url()))
+            .seen(Seen::Probe, said)
+            .advise("Check the port and the path in `server`"),
+    };
+    (Step::Authenticate, finding)
+}

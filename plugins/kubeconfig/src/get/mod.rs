@@ -1,0 +1,199 @@
+//! Fetches a workload cluster's kubeconfig from its Secret, tests it, and prints, writes or merges it.
+
+mod edit;
+mod fetched;
+mod find;
+mod merge;
+mod mint;
+mod store;
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use fetched::Fetched;
+use kubectl_capi_shared::{
+    cli::{self, ConnectionArgs, Format},
+    client::{self, Client},
+    kubeconfig,
+    output::{self, Output, Page, Tone},
+    report::{Exit, Finding, Gap, GapCode, Report, Severity, Source},
+    text::quote,
+};
+
+use crate::{
+    check::{self, Body, Verdict, Written},
+    secret::{Provenance, Secret},
+};
+
+/// A private cluster is often out of reach, and the test must not hold up the answer for long.
+const TEST_TIMEOUT: Duration = Duration::from_secs(5);
+const DEFAULT_TTL: Duration = Duration::from_secs(8 * 3600);
+
+/// Fetch and test a workload cluster's kubeconfig
+#[derive(Debug, clap::Args)]
+#[group(id = "get")]
+#[command(after_help = "Examples:
+  kubectl capi kubeconfig get prod > prod.kubeconfig
+  kubectl capi kubeconfig get prod -n team-a --merge
+  kubectl capi kubeconfig get prod --cert-user jo --cert-group sre --ttl 8h")]
+pub struct Args {
+    /// The Cluster, as NAME or NAMESPACE/NAME
+    cluster: String,
+    /// Look in all namespaces at once, and not first in the context's
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// Add it to your kubeconfig, after a backup
+    #[arg(long, conflicts_with = "output_file")]
+    merge: bool,
+    /// Write it to this file, at mode 0600
+    #[arg(long, value_name = "FILE")]
+    output_file: Option<PathBuf>,
+    /// Test and merge it even if it runs a program
+    #[arg(long)]
+    allow_exec: bool,
+    /// Mint a certificate for this person, in place of the admin's
+    #[arg(long, value_name = "USER", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    cert_user: Option<String>,
+    /// A group for that certificate; may be repeated
+    #[arg(long, value_name = "GROUP", requires = "cert_user", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    cert_group: Vec<String>,
+    /// How long that certificate lasts [default: 8h]
+    #[arg(long, value_name = "DURATION", requires = "cert_user", value_parser = lifetime)]
+    ttl: Option<Duration>,
+}
+
+fn lifetime(text: &str) -> Result<Duration, String> {
+    cli::duration(text)
+        .and_then(|ttl| if ttl.as_secs() == 0 { Err("it must be a second or more".into()) } else { Ok(ttl) })
+}
+
+/// Why nothing is handed over.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Client(#[from] client::Error),
+    /// The answer is a definite no, with this finding code.
+    #[error("{1}")]
+    Refused(&'static str, String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+pub async fn run(args: &Args, flags: &ConnectionArgs, output: Output) -> Exit {
+    let connection = kubeconfig::connection(flags);
+    let source = connection.as_ref().map(kubeconfig::Connection::source).unwrap_or_default();
+    let done = async { get(args, flags, &Client::new(connection.map_err(client::Error::from)?).await?, output).await };
+    let report = match done.await {
+        Ok(exit) => return exit,
+        Err(Error::Client(error)) => {
+            let next = flags.flags_for(Some(source.context.as_str()).filter(|name| !name.is_empty()));
+            Report::failed(source, Body::default(), error.with_next_step(&next))
+        }
+        Err(Error::Failed(message)) => Report::failed(source, Body::default(), message),
+        Err(Error::Refused(code, message)) => refusal(source, code, message),
+    };
+    output.report(&report, |_, _| {})
+}
+
+fn refusal(source: Source, code: &'static str, message: String) -> Report<Body> {
+    let mut report = Report::new(source, jiff::Timestamp::now(), Verdict::Broken, Body::default());
+    report.findings.push(Finding::new(Severity::Error, code, &message));
+    report.error = Some(message);
+    report
+}
+
+async fn get(args: &Args, flags: &ConnectionArgs, client: &Client, output: Output) -> Result<Exit, Error> {
+    let (cluster, secret) = find::kubeconfig(client, args, flags).await?;
+    let mut fetched = Fetched::read(&secret)?;
+    if let Some(user) = &args.cert_user {
+        let authority = Secret::get(client, &cluster.namespace, &format!("{}-ca", cluster.name)).await?;
+        let person = mint::Person { user, groups: &args.cert_group, ttl: args.ttl.unwrap_or(DEFAULT_TTL) };
+        fetched = fetched.for_person(user, &mint::certificate(authority.as_ref(), &cluster, &person, client.now())?)?;
+    }
+    let objection = fetched.objection(args.allow_exec);
+    if let Some(objection) = objection.as_ref().filter(|_| args.merge) {
+        return Err(Error::Refused("secret-untrusted", format!("nothing was merged: {objection}")));
+    }
+    let mut report = match objection {
+        Some(objection) => untested(objection),
+        None => {
+            let request_timeout = flags.request_timeout.or((!fetched.runs_a_program()).then_some(TEST_TIMEOUT));
+            match fetched.connection(request_timeout) {
+                Ok(connection) => check::test(connection).await,
+                Err(error) => untested(error.to_string()),
+            }
+        }
+    };
+    warn(&report);
+    let written = match &args.output_file {
+        _ if args.merge => {
+            let Source { context, server } = client.connection().source();
+            let note = Provenance {
+                version: Provenance::VERSION,
+                management_context: context,
+                management_server: server,
+                namespace: cluster.namespace,
+                cluster: cluster.name,
+            };
+            merge::merge(flags.kubeconfig.as_deref(), &fetched, &note)?
+        }
+        Some(file) if file != Path::new("-") => {
+            let saved = store::save(file, fetched.text.as_bytes())?;
+            Written {
+                file: file.clone(),
+                context: fetched.names.context.clone(),
+                changed: saved.changed,
+                backup: saved.backup,
+            }
+        }
+        _ if output.format == Some(Format::Json) => return Ok(output.show(&fetched.document, Exit::Ok, |_, _| {})),
+        _ => return Ok(output::print(&fetched.text, Exit::Ok)),
+    };
+    // The kubeconfig was handed over, so a failed test is only a warning.
+    report.findings.iter_mut().for_each(|finding| finding.severity = finding.severity.max(Severity::Warning));
+    (report.exit_code, report.source.context) = (Exit::Ok, written.context.clone());
+    report.body.written = Some(written.clone());
+    let file = if args.merge { flags.kubeconfig.clone() } else { Some(written.file.clone()) };
+    Ok(output.report(&report, |page, report| {
+        render(page, report, &written, &ConnectionArgs { kubeconfig: file, ..ConnectionArgs::default() })
+    }))
+}
+
+fn untested(why: String) -> Report<Body> {
+    let mut report = Report::new(Source::default(), jiff::Timestamp::now(), Verdict::Unknown, Body::default());
+    report.gaps.push(Gap::new(GapCode::Skipped, "whether it works", why));
+    report
+}
+
+/// On stderr, since stdout may be the kubeconfig itself.
+fn warn(report: &Report<Body>) {
+    for gap in report.gaps.iter().filter(|gap| gap.code == GapCode::Skipped) {
+        output::warning(&format!("it was not tested: {}", gap.why));
+    }
+    for cause in report.findings.iter().filter(|finding| finding.severity == Severity::Error) {
+        output::warning(&format!("it did not pass its test from here. {}", cause.summary));
+    }
+}
+
+fn render(page: &mut Page, report: &Report<Body>, written: &Written, target: &ConnectionArgs) {
+    let (file, context) = (written.file.display(), &written.context);
+    let headline = if written.changed {
+        format!("Wrote {context} to {file}")
+    } else {
+        format!("{context} in {file} is up to date")
+    };
+    let tone = if report.verdict == Verdict::Ok { Tone::Good } else { Tone::Warn };
+    page.headline(tone, &headline, &Source { context: String::new(), ..report.source.clone() });
+    if report.verdict == Verdict::Ok {
+        let until = report.body.auth.expires.map(|end| format!(", until {}", end.strftime("%F %H:%M UTC")));
+        page.row("Test", &format!("works as {}{}", report.body.identity.user, until.unwrap_or_default()));
+    } else {
+        page.command("Test", &format!("kubectl capi kubeconfig{}", target.flags_for(Some(context))));
+    }
+    if let Some(backup) = &written.backup {
+        page.row("Old", &format!("kept as {}", quote(&backup.to_string_lossy())));
+    }
+    page.command("Use", &format!("kubectl{} get nodes", target.flags_for(Some(context))));
+}

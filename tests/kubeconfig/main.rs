@@ -1,0 +1,9 @@
+//! `kubectl capi kubeconfig` against a real API server. Needs `openssl` and `script` on `PATH`.
+
+mod differential;
+mod explain;
+mod get;
+mod merge;
+mod stand_ins;
+mod who;
+mod world;
