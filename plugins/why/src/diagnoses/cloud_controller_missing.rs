@@ -1,0 +1,40 @@
+use super::{Diagnosis, common};
+use crate::{
+    cause::Cause,
+    model::{Case, addons::Essential, lack::Lack},
+};
+
+pub const DIAGNOSIS: Diagnosis = Diagnosis {
+    code: "cloud-controller-missing",
+    title: "Nodes wait for a cloud controller manager that is not there",
+    explanation: "\
+        A kubelet with `cloud-provider: external` taints its Node as uninitialized and leaves its provider ID empty.
+        Until a cloud controller manager fills that in, Cluster API cannot match the Node to its Machine, so the
+        control plane stays at one replica. Cluster API does not install one.",
+    find,
+};
+
+fn find(case: &Case) -> Vec<Cause> {
+    let Some(lack) = Lack::find(case, Essential::CloudController)
+        .filter(|lack| lack.may_be_uninstalled() && common::is_overdue(case, lack))
+    else {
+        return Vec::new();
+    };
+    let also = if Lack::find(case, Essential::Cni).is_some_and(|cni| cni.apps.is_some_and(|apps| apps.is_empty())) {
+        ", and no CNI either"
+    } else {
+        ""
+    };
+    let summary = match lack.apps {
+        Some(_) => format!(
+            "No cloud controller manager is installed{also}: the kubelets expect an external one, and {}",
+            lack.effect()
+        ),
+        None => {
+            "No cloud controller manager runs: the kubelets expect an external one, and no Machine has found its Node"
+                .to_owned()
+        }
+    };
+    let cause = common::uninstalled(case, &lack, summary);
+    vec![cause.advise("Install your cloud's controller manager in the workload cluster, with its credentials; a HelmChartProxy or ClusterResourceSet can do that")]
+}

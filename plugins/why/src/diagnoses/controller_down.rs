@@ -1,0 +1,96 @@
+use kubectl_capi_shared::{report::Risk, text::shorten};
+
+use super::{Diagnosis, common};
+use crate::{
+    cause::{Cause, here},
+    model::{
+        Case,
+        complaints::Complaint,
+        controllers::Controller,
+        graph::Role,
+        pods::{self, Ailment},
+        seconds_since,
+        services::Callee,
+        words::has_any,
+    },
+};
+
+pub const DIAGNOSIS: Diagnosis = Diagnosis {
+    code: "controller-down",
+    title: "A controller is not running",
+    explanation: "\
+        Nothing reconciles the kinds of a provider whose Deployment has no ready Pod, and their status stays as it
+        was. The same Pod serves the provider's webhooks, so writes to those kinds fail too.
+
+        It is an error for a cluster that waits for this controller, and a warning for the others.",
+    find,
+};
+
+/// A restart takes about this long.
+const RESTART: i64 = 45;
+
+fn find(case: &Case) -> Vec<Cause> {
+    let down = case.management.controllers.iter().filter(|controller| controller.is_down() && !case.is_here());
+    let mut causes: Vec<_> =
+        down.filter_map(|controller| Some((!controller.is_core(), cause(case, controller)?))).collect();
+    causes.sort_by_key(|(is_provider, _)| *is_provider);
+    causes.into_iter().map(|(_, cause)| cause).collect()
+}
+
+fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
+    let deployment = controller.deployment;
+    let trouble = pods::trouble(case.store, deployment, case.now, |_| true)?;
+    if trouble.ailment == Ailment::NotReady && seconds_since(trouble.since, case.now) < RESTART {
+        return None;
+    }
+    let is_behind = |callee: &&Callee| {
+        callee
+            .service
+            .and_then(|service| case.management.behind(service))
+            .is_some_and(|c| std::ptr::eq(c.deployment, deployment))
+    };
+    let served: Vec<_> = case.management.callees.iter().filter(is_behind).collect();
+    let calls_it = |complaint: &Complaint| {
+        served.iter().any(|callee| complaint.text.contains(&format!("\"{}\"", callee.name()))).then_some(())
+    };
+    let mut held = common::waiting_on(case, controller);
+    held.extend(common::complaining(case, calls_it).into_iter().flat_map(|(.., nodes)| nodes));
+    if held.is_empty() && controller.provider().is_none() && !has_any(deployment.namespace(), &["cert-manager", "flux"])
+    {
+        return None;
+    }
+    let effect = held.first().map(|first| format!("Nothing reconciles {}: ", first.reference)).unwrap_or_default();
+    let mut cause = Cause::holding(
+        case,
+        &held,
+        here(deployment),
+        format!(
+            "{effect}{} {} {}",
+            if held.is_empty() { "The controller" } else { "the controller" },
+            deployment.name(),
+            trouble.words
+        ),
+    )
+    .explaining(common::consequences(case, &held))
+    .explaining(served.iter().map(|callee| here(callee.object)))
+    .ending(shorten(&trouble.words, 60))
+    .since(trouble.since.filter(|_| trouble.ailment != Ailment::NoPods))
+    .with(trouble.evidence.clone());
+    cause.blocks |= held.iter().any(|node| node.role != Role::Addon);
+    Some(match trouble.ailment {
+        Ailment::NoPods => cause.change(
+            case,
+            deployment,
+            Risk::Safe,
+            "Unless it was stopped on purpose, start it",
+            case.kubectl_on("scale", &deployment.reference(), "--replicas=1"),
+        ),
+        ailment => cause.look("See more", case.kubectl(&trouble.look(deployment))).change(
+            case,
+            deployment,
+            Risk::Safe,
+            pods::advice(ailment),
+            case.kubectl_on("edit", &deployment.reference(), ""),
+        ),
+    })
+}

@@ -1,0 +1,49 @@
+use kubectl_capi_shared::{
+    report::Severity,
+    text::{count, quote},
+};
+
+use super::Diagnosis;
+use crate::{
+    cause::Cause,
+    model::{Case, graph::Role, nodes, state},
+};
+
+pub const DIAGNOSIS: Diagnosis = Diagnosis {
+    code: "in-progress",
+    title: "What the cluster is waiting for",
+    explanation: "\
+        No fault is known, and something has moved within `--stuck-after`. This names the step whose turn it is.
+        `--wait` follows it until the cluster is usable.",
+    find,
+};
+
+fn find(case: &Case) -> Vec<Cause> {
+    let frontier: Vec<_> = case.graph.frontier().collect();
+    let Some(first) = frontier.iter().find(|node| node.state.is_pending()).or(frontier.first()) else {
+        return Vec::new();
+    };
+    let same: Vec<_> = frontier.iter().copied().filter(|node| node.reference.kind == first.reference.kind).collect();
+    let who = if same.len() > 1 { count(same.len(), &first.reference.kind) } else { first.reference.to_string() };
+    let is_booting = first.role == Role::Machine
+        && first.object().is_some_and(|machine| machine.meta.deleted.is_none() && nodes::name_of(machine).is_none());
+    let summary = match first.state.words() {
+        _ if case.is_blind_below(first) => format!("The trail ends at {who}: what it waits for could not be read"),
+        _ if is_booting && !case.cluster.is_some_and(state::control_plane_is_initialized) => {
+            format!("Waiting for {who} to boot and run kubeadm init")
+        }
+        _ if is_booting => format!("Waiting for {who} to boot and join"),
+        words => format!("Waiting for {who}: {words}"),
+    };
+    let mut cause = Cause::new(Severity::Info, first.reference.clone(), summary)
+        .chain(case.chain(&same))
+        .since(case.graph.last_moved(first))
+        .quoting(case, &same);
+    if let Some(cluster) = case.cluster.filter(|_| !case.is_blind_below(first)) {
+        cause = cause.look(
+            "Nothing yet. To follow it",
+            case.capi(&format!("why {} -n {} --wait", quote(cluster.name()), quote(cluster.namespace()))),
+        );
+    }
+    vec![cause]
+}

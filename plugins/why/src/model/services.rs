@@ -1,0 +1,104 @@
+//! Webhooks and aggregated APIs: what the API server calls out to, and whether it can.
+
+use jiff::Timestamp;
+use kubectl_capi_shared::{
+    certs::Certificate,
+    object::{Field, Object},
+};
+
+use crate::{
+    gather::{Read, Store},
+    kinds::{self, Kind},
+};
+
+const SERVICE_LABEL: &str = "kubernetes.io/service-name";
+
+/// One webhook, or one APIService.
+#[derive(Clone, Debug)]
+pub struct Callee<'a> {
+    /// The webhook configuration or APIService.
+    pub object: &'a Object,
+    /// The webhook's own entry, or the APIService's spec.
+    pub entry: Field<'a>,
+    /// Namespace and name.
+    pub service: Option<(&'a str, &'a str)>,
+    /// When the last certificate of its CA bundle ends.
+    pub trusted_until: Option<Timestamp>,
+    pub has_bundle: bool,
+}
+
+impl<'a> Callee<'a> {
+    pub fn is_webhook(&self) -> bool {
+        self.object.kind != kinds::API_SERVICE.1
+    }
+
+    pub fn name(&self) -> &'a str {
+        self.entry.key("name").str().unwrap_or(self.object.name())
+    }
+
+    /// Whether its Service is known to have no ready address.
+    pub fn has_no_endpoints(&self, store: &Store, read: &Read) -> bool {
+        let Some((namespace, name)) = self.service else { return false };
+        let slices = store
+            .within(kinds::ENDPOINT_SLICE, namespace)
+            .filter(|slice| slice.meta.label(SERVICE_LABEL) == Some(name));
+        let mut endpoints = slices.flat_map(|slice| slice.at("endpoints").items());
+        store.has_read(read) && !endpoints.any(|endpoint| endpoint.at("conditions.ready").bool() != Some(false))
+    }
+
+    /// Whether writes to this kind go through it.
+    pub fn intercepts(&self, store: &Store, kind: Kind) -> bool {
+        let Some(resource) = store.discovery.find(kind.0, kind.1) else { return false };
+        let has =
+            |rule: Field, key, value: &str| rule.key(key).strings().any(|entry| [value, "*", "*/*"].contains(&entry));
+        self.entry
+            .key("rules")
+            .items()
+            .any(|rule| has(rule, "apiGroups", kind.0) && has(rule, "resources", &resource.plural))
+    }
+}
+
+/// Every webhook that blocks writes when it fails, and every aggregated API.
+pub fn callees(store: &Store) -> Vec<Callee<'_>> {
+    // The webhooks of one configuration nearly always share a bundle.
+    let mut last_bundle = ("", None);
+    let configurations = store.all(kinds::VALIDATING_WEBHOOKS).chain(store.all(kinds::MUTATING_WEBHOOKS));
+    let hooks = configurations
+        .flat_map(|object| object.at("webhooks").items().map(move |hook| (object, hook, hook.key("clientConfig"))));
+    let hooks = hooks.filter(|(_, hook, _)| hook.key("failurePolicy").text() != "Ignore");
+    let apis = store
+        .all(kinds::API_SERVICE)
+        .filter(|api| api.at("spec.service").exists())
+        .map(|api| (api, api.at("spec"), api.at("spec")));
+    let all = hooks.chain(apis).map(|(object, entry, config)| {
+        let bundle = config.key("caBundle").text();
+        if bundle != last_bundle.0 {
+            last_bundle =
+                (bundle, Certificate::from_base64(bundle).iter().map(|certificate| certificate.not_after).max());
+        }
+        let service = config.at("service.namespace").str().zip(config.at("service.name").str());
+        let trusted_until = last_bundle.1.filter(|_| !config.key("insecureSkipTLSVerify").is_true());
+        Callee { object, entry, service, trusted_until, has_bundle: !bundle.is_empty() }
+    });
+    all.collect()
+}
+
+/// One read for the endpoints of all the webhooks.
+pub fn endpoints_read(callees: &[Callee]) -> Option<Read> {
+    let names: std::collections::BTreeSet<_> =
+        callees.iter().filter(|c| c.is_webhook()).filter_map(|callee| Some(callee.service?.1)).collect();
+    let names = Vec::from_iter(names).join(",");
+    (!names.is_empty()).then(|| Read::all(kinds::ENDPOINT_SLICE).labels(format!("{SERVICE_LABEL} in ({names})")))
+}
+
+/// The earliest end of a Secret's `tls.crt`.
+pub fn serving_certificate_ends(secret: &Object) -> Option<Timestamp> {
+    Certificate::from_base64(secret.at("data").key("tls.crt").text()).first().map(|leaf| leaf.not_after)
+}
+
+/// The Secrets that a Deployment mounts, one of which holds a webhook's serving certificate.
+pub fn mounted_secrets(deployment: &Object) -> impl Iterator<Item = &str> {
+    let names =
+        deployment.at("spec.template.spec.volumes").items().filter_map(|volume| volume.at("secret.secretName").str());
+    names.filter(|name| super::words::has_any(name, &["cert", "tls", "webhook"]))
+}

@@ -1,0 +1,92 @@
+//! One cluster's answer, on one screen.
+
+use kubectl_capi_shared::{
+    output::{Page, Tone},
+    report::{Finding, GapCode, Report, Severity},
+    text::count,
+};
+
+use crate::report::{Branch, Health, Verdict, Why};
+
+/// Further causes and warnings get a few lines each; `-o json` has all of them whole.
+const MOST_OTHERS: usize = 5;
+
+pub fn answer(page: &mut Page, report: &Report<Why>) {
+    page.headline(report.verdict.tone(), &headline(report), &report.source);
+    let lead = super::lead(report);
+    if let Some(finding) = lead {
+        let chain = if report.body.tree.is_empty() { finding.chain.clone() } else { Vec::new() };
+        page.finding(&Finding { chain, ..finding.clone() });
+        if finding.severity == Severity::Error {
+            page.command("More", &format!("kubectl capi why --explain {}", finding.code));
+        }
+    }
+    let others: Vec<_> = report.findings.iter().filter(|finding| Some(*finding) != lead).collect();
+    for finding in others.iter().take(MOST_OTHERS) {
+        page.blank();
+        page.item(finding.severity.into(), &format!("{} [{}]", finding.summary, finding.code));
+        if finding.severity == Severity::Error || lead.is_none() || report.verdict == Verdict::Absent {
+            page.fixes(finding);
+        }
+    }
+    if others.len() > MOST_OTHERS {
+        page.item(Tone::Faint, &format!("{}; -o json lists them", count(others.len() - MOST_OTHERS, "more finding")));
+    }
+    page.blank();
+    tree(page, &report.body.tree);
+    page.blank();
+    page.gaps(&report.gaps);
+    if report.gaps.iter().any(|gap| gap.code == GapCode::Forbidden) {
+        let context = Some(&report.source.context).filter(|context| !context.is_empty());
+        let flag = context
+            .map(|context| format!(" --context {}", kubectl_capi_shared::text::quote(context)))
+            .unwrap_or_default();
+        page.command("Next", &format!("kubectl capi canI --for why{flag}"));
+    }
+}
+
+fn headline(report: &Report<Why>) -> String {
+    let name = report.body.cluster.as_ref().map_or("This cluster".into(), ToString::to_string);
+    let state = match report.verdict {
+        Verdict::Absent => "does not exist".into(),
+        Verdict::Moved => "has moved".into(),
+        Verdict::Unknown => "cannot be judged".into(),
+        verdict => format!("is {verdict}"),
+    };
+    let duration = super::duration(report).map(|age| format!(" ({age})")).unwrap_or_default();
+    let unchecked = match &report.gaps[..] {
+        _ if !matches!(report.verdict, Verdict::Healthy | Verdict::Degraded) => String::new(),
+        [] => String::new(),
+        [gap] if gap.what.len() < 40 => format!("; {} not checked", gap.what.trim_start_matches("the ")),
+        gaps if gaps.iter().any(|gap| gap.what == "the workload cluster") => {
+            "; workload cluster and more not checked".into()
+        }
+        _ => "; not all was checked".into(),
+    };
+    format!("{name} {state}{duration}{unchecked}")
+}
+
+fn tree(page: &mut Page, branches: &[Branch]) {
+    // From the bottom up, to know at each depth whether a sibling follows.
+    let (mut continues, mut rows) = (Vec::<bool>::new(), Vec::new());
+    for branch in branches.iter().rev() {
+        continues.resize(branch.depth + 1, false);
+        let rail = |(depth, goes_on): (usize, &bool)| match (depth == branch.depth, goes_on) {
+            (true, true) => "├ ",
+            (true, false) => "└ ",
+            (false, true) => "│ ",
+            (false, false) => "  ",
+        };
+        let tone = match branch.health {
+            Health::Ready => Tone::Good,
+            Health::Waiting => Tone::Busy,
+            Health::Failing => Tone::Bad,
+            Health::Unread => Tone::Unsure,
+        };
+        let rails = continues.iter().enumerate().skip(1).map(rail).collect();
+        rows.push((rails, branch.object.to_string(), tone, format!("{} {}", tone.mark(), branch.state)));
+        continues[branch.depth] = true;
+    }
+    rows.reverse();
+    page.outline(&rows);
+}

@@ -1,0 +1,103 @@
+//! The fields of a `WhyReport`.
+
+use std::fmt;
+
+use kubectl_capi_shared::{
+    output::Tone,
+    report::{self, Body, Exit, ObjectRef, Source},
+};
+use serde::Serialize;
+
+/// Worst first, as a fleet is listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// A creation, rollout, scaling or deletion will not finish by itself.
+    Stuck,
+    /// None is pending, but something is broken.
+    Degraded,
+    Absent,
+    Moved,
+    Unknown,
+    Progressing,
+    Healthy,
+}
+
+impl Verdict {
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Stuck | Self::Degraded | Self::Absent => Tone::Bad,
+            Self::Moved => Tone::Warn,
+            Self::Unknown => Tone::Unsure,
+            Self::Progressing => Tone::Busy,
+            Self::Healthy => Tone::Good,
+        }
+    }
+}
+
+impl report::Verdict for Verdict {
+    const UNKNOWN: Self = Self::Unknown;
+
+    fn exit(self) -> Exit {
+        match self {
+            Self::Stuck | Self::Degraded | Self::Absent | Self::Moved => Exit::Problem,
+            Self::Unknown => Exit::Unknown,
+            Self::Progressing => Exit::Unfinished,
+            Self::Healthy => Exit::Ok,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Why {
+    /// None with `--here`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<ClusterName>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<Source>,
+    /// With `--tree`: the whole graph, each object after its parent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tree: Vec<Branch>,
+}
+
+impl Body for Why {
+    const KIND: &'static str = "WhyReport";
+    type Verdict = Verdict;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct ClusterName {
+    /// Empty for a Cluster that is in no namespace at all.
+    pub namespace: String,
+    pub name: String,
+}
+
+impl fmt::Display for ClusterName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.namespace, if self.namespace.is_empty() { "" } else { "/" }, self.name)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Branch {
+    pub depth: usize,
+    pub object: ObjectRef,
+    pub health: Health,
+    pub state: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ready,
+    Waiting,
+    Failing,
+    Unread,
+}
