@@ -102,6 +102,9 @@ fn cause<'a>(case: &Case<'a>, confidence: Confidence, nodes: &[&Node<'a>]) -> Ca
 /// Advice for the kinds of error that no edit of the spec cures.
 fn remedy(error: &str, is_deleting: bool) -> Option<&'static str> {
     Some(match () {
+        () if has_any(error, &["secret"]) && has_any(error, &["\" not found"]) => {
+            "Create the Secret that the error names. The provider needs it to delete, too: stripping its finalizer would leak the cloud's resources"
+        }
         () if error.starts_with("panic") => {
             "This is a bug in the provider: report it with the stack trace from its log, or try another release"
         }

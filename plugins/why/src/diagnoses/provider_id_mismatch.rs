@@ -51,7 +51,7 @@ fn find(case: &Case) -> Vec<Cause> {
     let cause = Cause::error(
         workload::reference(own),
         format!(
-            "{}: it expects {wanted}, and {has}",
+            "{}: the provider says {wanted}, and {has}",
             subject(&node.reference, mismatched.len(), "does not recognise its Node", "do not recognise their Nodes")
         ),
     )

@@ -66,6 +66,15 @@ fn severity<'a>(case: &Case<'a>, node: &Node<'a>, holder: &Node<'a>) -> Option<S
             let is_old = seconds_since(owner.object()?.meta.created, case.now) >= WRITTEN_SOON;
             !owner.is_held && !owner.is_settled() && (is_old || !case.complaints(owner).is_empty())
         }
+        // Reads are not atomic: a Machine that is being made or replaced may be seen without its parts.
+        Role::Bootstrap | Role::InfraMachine => {
+            let says_so = holder
+                .object()?
+                .conditions
+                .iter()
+                .any(|c| ["DoesNotExist", "Deleted"].iter().any(|end| c.reason.ends_with(end)));
+            !node.is_settled() && (says_so || case.has_lingered(case.graph.last_moved(holder)))
+        }
         _ => !node.is_settled(),
     };
     is_due.then_some(Severity::Error)

@@ -125,16 +125,6 @@ impl Store {
         self.outcome(read) == Some(Ok(()))
     }
 
-    /// Any failed read of this kind.
-    pub fn failure_of(&self, kind: Kind) -> Option<&Failure> {
-        self.shelf(kind)?
-            .reads
-            .iter()
-            .filter_map(|(scope, failure)| Some((scope, failure.as_ref()?)))
-            .min_by_key(|(scope, _)| *scope)
-            .map(|(_, failure)| failure)
-    }
-
     pub fn get(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Arc<Object>> {
         self.shelf(kind)?.objects.get(namespace)?.get(name)
     }

@@ -68,10 +68,6 @@ impl<'a> Management<'a> {
             .clone()
     }
 
-    pub fn core(&self) -> Option<Controller<'a>> {
-        self.controllers.iter().copied().find(Controller::is_core)
-    }
-
     pub fn logs_of(&self, controller: &Controller) -> Vec<&'a Log> {
         controller.logs(self.store).iter().filter_map(|read| self.store.logs.get(read)?.as_ref().ok()).collect()
     }

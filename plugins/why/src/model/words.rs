@@ -193,7 +193,8 @@ pub fn gist(error: &str) -> String {
         }
     });
     let mut parts: Vec<&str> = line.split(": ").collect();
-    while parts.len() > 2 && parts.join(": ").len() > LONGEST && has_any(parts[0], &["failed", "error", "unable"]) {
+    let is_wrapper = |part: &str| has_any(part, &["failed", "error", "unable"]);
+    while parts.len() > 2 && is_wrapper(parts[0]) && (is_wrapper(parts[1]) || parts.join(": ").len() > LONGEST) {
         parts.remove(0);
     }
     kubectl_capi_shared::text::shorten(parts.join(": ").trim_end_matches('.'), LONGEST + 60)
