@@ -92,6 +92,13 @@ fn with_no_cluster_the_text_is_still_explained() {
 }
 
 #[test]
+fn a_go_type_gets_its_group_from_the_server_or_no_grant() {
+    let text = "Failed to watch *v1.StorageClass: unknown";
+    assert_eq!(report(can_i("--as kit --error").arg(text), 1)["checks"][0]["apiGroup"], "storage.k8s.io");
+    assert_eq!(offline("--as kit --emit-rbac --error").arg(text).run().exits(2).says("no API group").stdout, "");
+}
+
+#[test]
 fn text_with_no_denial_says_so() {
     for text in ["", "x509: certificate signed by unknown authority"] {
         can_i("--error -").run_with_input(text).exits(2).says("found no denial");

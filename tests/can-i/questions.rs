@@ -79,8 +79,8 @@ fn who_lists_each_subject_with_its_binding() {
     let report = report(&mut can_i("--who use podtemplates -n who"), 0);
     let names =
         |key: &str| report["holders"].as_array().unwrap().iter().map(|h| h[key]["name"].clone()).collect::<Value>();
-    assert_eq!(names("subject"), json!(["system:masters", "wendy", "system:masters"]));
-    assert_eq!(names("binding"), json!(["cluster-admin", "wendy", null]));
+    assert_eq!(names("subject"), json!(["system:masters", "wendy"]));
+    assert_eq!(names("binding"), json!(["cluster-admin", "wendy"]));
 }
 
 #[test]

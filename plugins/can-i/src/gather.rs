@@ -98,8 +98,17 @@ impl Gatherer<'_> {
 
     fn pasted(&self, found: Found, caller: &Subject, discovery: &Discovery) -> Inquiry {
         let Self { args, namespace, flags } = *self;
-        paste::Setting { subject: args.subject(), caller, given_scope: args.given_scope(), namespace, discovery, flags }
-            .inquiry(found)
+        let impersonates = args.connection.as_user.is_some();
+        paste::Setting {
+            subject: args.subject(),
+            caller,
+            impersonates,
+            given_scope: args.given_scope(),
+            namespace,
+            discovery,
+            flags,
+        }
+        .inquiry(found)
     }
 
     fn evidence(&self, mut inquiry: Inquiry, answers: impl IntoIterator<Item = Answer>, caller: Subject) -> Evidence {

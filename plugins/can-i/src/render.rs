@@ -12,9 +12,11 @@ use crate::{
     wording::{self, distinct, grouped},
 };
 
-/// Past this, a table shows only what is wrong.
+/// Past this, a table folds alike rows, and grows only to show what is wrong.
 const MOST_ROWS: usize = 16;
 const MOST_PROBLEMS: usize = 40;
+const FEWEST_FOLDED: usize = 3;
+const WORST_FIRST: [Tone; 4] = [Tone::Bad, Tone::Unsure, Tone::Warn, Tone::Good];
 const MOST_CAUSES: usize = 4;
 const MOST_NOTES: usize = 6;
 
@@ -135,41 +137,72 @@ fn worst<'a>(checks: &[&'a Check]) -> (Tone, Vec<&'a Check>) {
         Outcome::Allowed => Tone::Good,
     };
     let present = |wanted: &Tone| checks.iter().any(|check| tone(check) == *wanted);
-    let worst = [Tone::Bad, Tone::Unsure, Tone::Warn].into_iter().find(present).unwrap_or(Tone::Good);
+    let worst = WORST_FIRST.into_iter().find(present).unwrap_or(Tone::Good);
     (worst, checks.iter().copied().filter(|check| tone(check) == worst).collect())
 }
 
-fn table(page: &mut Page, checks: &[Check]) {
-    let mut rows: Vec<_> = grouped(checks, row_key).iter().map(|alike| worst(alike)).collect();
-    let all = rows.len();
-    rows.sort_by_key(|(tone, _)| {
-        [Tone::Bad, Tone::Unsure, Tone::Warn, Tone::Good].iter().position(|known| known == tone)
-    });
-    if all > MOST_ROWS && rows[0].0 != Tone::Good {
-        rows.retain(|(tone, _)| *tone != Tone::Good);
+struct Row<'a> {
+    tone: Tone,
+    first: &'a Check,
+    resource: String,
+    result: String,
+}
+
+fn row<'a>(alike: &[&'a Check], is_ambiguous: bool) -> Row<'a> {
+    let (tone, those) = worst(alike);
+    let verbs = |checks: &[&Check]| wording::verbs(checks.iter().map(|check| &check.access)).join(", ");
+    let mut result = format!("{} {}", tone.mark(), verbs(&those));
+    let purposes = distinct(those.iter().map(|check| &check.needed_for).filter(|purpose| !purpose.is_empty()));
+    if tone != Tone::Good && !purposes.is_empty() {
+        result += &format!(" ({}{})", if tone == Tone::Warn { "optional: " } else { "" }, some_of(purposes, 1));
     }
-    rows.truncate(if rows.iter().all(|(tone, _)| *tone == Tone::Good) { MOST_ROWS } else { MOST_PROBLEMS });
-    let has_users = checks.iter().any(|check| check.user != checks[0].user);
-    let row = |(tone, alike): &(Tone, Vec<&Check>)| {
-        let Check { access, user, .. } = alike[0];
-        // Groups are long, so one is shown only where it tells two rows apart.
-        let is_ambiguous =
-            checks.iter().any(|other| other.access.resource == access.resource && other.access.group != access.group);
-        let resource =
-            if is_ambiguous || access.resource.is_empty() { access.target() } else { access.rule_resource() };
-        let mut result = wording::verbs(alike.iter().map(|check| &check.access)).join(", ");
-        let purposes = distinct(alike.iter().map(|check| &check.needed_for).filter(|purpose| !purpose.is_empty()));
-        if *tone != Tone::Good && !purposes.is_empty() {
-            result +=
-                &format!(" ({}for {})", if *tone == Tone::Warn { "optional, " } else { "" }, some_of(purposes, 1));
+    let next: Vec<_> =
+        alike.iter().copied().filter(|check| check.optional && check.result == Outcome::Denied).collect();
+    if tone == Tone::Bad && !next.is_empty() {
+        result += &format!("; also {}", verbs(&next));
+    }
+    let access = &alike[0].access;
+    // Groups are long, so one is shown only where it tells two rows apart.
+    let resource = if is_ambiguous || access.resource.is_empty() { access.target() } else { access.rule_resource() };
+    Row { tone, first: alike[0], resource, result }
+}
+
+/// Makes one row of a group's resources that all fare the same.
+fn folded(rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
+    let alike = grouped(rows, |row| {
+        (&row.first.user, &row.first.access.group, &row.first.access.namespace, row.result.clone())
+    });
+    let fold = |mut alike: Vec<_>| {
+        if let [Row { resource, .. }, others @ ..] = &mut alike[..]
+            && others.len() >= FEWEST_FOLDED
+        {
+            *resource += &format!(" (+{})", others.len());
+            alike.truncate(1);
         }
-        let scope = if access.namespace.is_empty() { "(cluster)" } else { &access.namespace };
-        let user = has_users.then(|| (Tone::Plain, short_user(user)));
-        let cells =
-            [(Tone::Plain, resource), (Tone::Plain, scope.to_owned()), (*tone, format!("{} {result}", tone.mark()))];
+        alike
+    };
+    alike.into_iter().flat_map(fold).collect()
+}
+
+fn table(page: &mut Page, checks: &[Check]) {
+    let types = distinct(checks.iter().map(|check| (&check.access.resource, &check.access.group)));
+    let is_ambiguous = |check: &Check| types.iter().filter(|(name, _)| **name == check.access.resource).count() > 1;
+    let mut rows: Vec<_> = grouped(checks, row_key).iter().map(|alike| row(alike, is_ambiguous(alike[0]))).collect();
+    if rows.len() > MOST_ROWS {
+        rows = folded(rows);
+    }
+    let all = rows.len();
+    rows.sort_by_key(|row| WORST_FIRST.iter().position(|tone| *tone == row.tone));
+    let problems = rows.iter().filter(|row| row.tone != Tone::Good).count();
+    rows.truncate(problems.clamp(MOST_ROWS, MOST_PROBLEMS));
+    let has_users = checks.iter().any(|check| check.user != checks[0].user);
+    let cells = |Row { tone, first, resource, result }: &Row| {
+        let scope = if first.access.namespace.is_empty() { "(cluster)" } else { &first.access.namespace };
+        let user = has_users.then(|| (Tone::Plain, short_user(&first.user)));
+        let cells = [(Tone::Plain, resource.clone()), (Tone::Plain, scope.to_owned()), (*tone, result.clone())];
         user.into_iter().chain(cells).collect()
     };
-    page.table(&["USER", "RESOURCE", "NAMESPACE", "VERBS"][usize::from(!has_users)..], rows.iter().map(row));
+    page.table(&["USER", "RESOURCE", "NAMESPACE", "VERBS"][usize::from(!has_users)..], rows.iter().map(cells));
     if rows.len() < all {
         page.paragraph(Tone::Faint, &format!("and {}; -o json lists them", count(all - rows.len(), "more row")));
     }
@@ -203,19 +236,19 @@ fn providers(page: &mut Page, checks: &[Check]) {
 
 fn holders(page: &mut Page, holders: &[Holder]) {
     let asked = distinct(holders.iter().flat_map(|holder| &holder.may)).len();
-    let row = |Holder { subject, binding, role, may }: &Holder| {
-        let mut through = match binding.as_ref().zip(role.as_ref()) {
-            Some((binding, role)) if binding.name == role.name => wording::object(binding),
-            Some((binding, role)) => format!("{} ({role})", wording::object(binding)),
-            None => "skips authorization".into(),
-        };
-        if may.len() < asked {
-            through += &format!(
-                "; only {}",
-                some_of(may.iter().map(|access| format!("{} {}", access.verb, access.resource)), 3)
-            );
+    for alike in grouped(holders, |holder| &holder.subject) {
+        page.paragraph(Tone::Strong, &wording::object(&alike[0].subject));
+        for Holder { binding, role, may, .. } in alike {
+            let mut through = match binding.as_ref().zip(role.as_ref()) {
+                Some((binding, role)) if binding.name == role.name => wording::object(binding),
+                Some((binding, role)) => format!("{} ({role})", wording::object(binding)),
+                None => "no binding: it skips authorization".into(),
+            };
+            if may.len() < asked {
+                let some = may.iter().map(|access| format!("{} {}", access.verb, access.rule_resource()));
+                through += &format!("; only {}", some_of(some, 3));
+            }
+            page.row("by", &through);
         }
-        (String::new(), wording::object(subject), Tone::Plain, through)
-    };
-    page.outline(&holders.iter().map(row).collect::<Vec<_>>());
+    }
 }

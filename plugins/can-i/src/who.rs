@@ -37,7 +37,9 @@ fn holders(accesses: &[Access], roles: &Roles) -> Vec<Holder> {
     let masters = ObjectRef::new(GROUP, "Group", "", "system:masters");
     let mut found = BTreeMap::<_, Vec<_>>::new();
     for access in accesses {
-        found.entry((&masters, None)).or_default().push(access.clone());
+        if !roles.policy.granting(access).any(|binding| binding.subjects.contains(&masters)) {
+            found.entry((&masters, None)).or_default().push(access.clone());
+        }
         for binding in roles.policy.granting(access) {
             for subject in &binding.subjects {
                 found.entry((subject, Some((&binding.object, &binding.role)))).or_default().push(access.clone());

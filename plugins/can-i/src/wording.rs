@@ -59,21 +59,20 @@ pub fn requests(accesses: &[&Access], discovery: &Discovery) -> String {
             some_of(scopes.iter().map(|name| if name.is_empty() { "the whole cluster" } else { name }), 2)
         ),
     };
-    let target = |alike: Vec<&&Access>| {
+    let targets = grouped(accesses.iter().copied(), |access| access.target());
+    let group = &accesses.first().map(|access| access.group.as_str()).unwrap_or_default();
+    let is_one_group = targets.len() > 1 && !group.is_empty() && accesses.iter().all(|access| access.group == *group);
+    let target = |alike: &Vec<&Access>| {
+        let target = if is_one_group { alike[0].rule_resource() } else { alike[0].target() };
         let names = distinct(alike.iter().map(|access| access.name.as_str()));
         let shown = some_of(names.iter().map(|name| format!("\"{name}\"")), 2);
-        let target = if names.contains(&"") { alike[0].target() } else { format!("{} {shown}", alike[0].target()) };
-        (some_of(verbs(alike.into_iter().copied()), 8), target)
+        if names.contains(&"") { target } else { format!("{target} {shown}") }
     };
-    let targets = grouped(accesses, |access| access.target()).into_iter().map(target);
-    let phrases = grouped(targets, |(verbs, _)| verbs.clone());
-    let phrase = |alike: &Vec<(String, String)>| format!("{} {}", alike[0].0, some_of(alike.iter().map(|(_, t)| t), 2));
-    let rest: usize = phrases.iter().skip(2).map(Vec::len).sum();
-    let shown = phrases.iter().take(2).map(phrase).collect::<Vec<_>>().join(", nor ");
-    if rest == 0 {
-        shown + &scope
-    } else {
-        format!("{shown}, nor use {}{scope}", kubectl_capi_shared::text::count(rest, "more type"))
+    let types =
+        some_of(targets.iter().map(target), 2) + &if is_one_group { format!(" of {group}") } else { String::new() };
+    match &distinct(targets.iter().map(|alike| verbs(alike.iter().copied())))[..] {
+        [verbs] => format!("{} {types}{scope}", some_of(verbs, 8)),
+        _ => format!("fully use {types}{scope}"),
     }
 }
 

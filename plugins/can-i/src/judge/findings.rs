@@ -64,7 +64,7 @@ impl Evidence {
                     finding = finding.seen(Seen::Spec, bound(&binding.object, &binding.role));
                 }
                 if finding.evidence.is_empty() && finding.code == "no-grant" {
-                    finding = finding.seen(Seen::Absence, "no binding that holds there names it");
+                    finding = finding.seen(Seen::Absence, "it has no binding of its own in this scope");
                 }
             }
         }

@@ -35,8 +35,10 @@ impl Reviewed {
             Answer::Denied { reason, vetoed } => (self.ask.obstacle.clone())
                 .or_else(|| authorizer::vendor(reason))
                 .or_else(|| vetoed.then(|| authorizer::veto(reason))),
-            // Being allowed by IAM shows that it was fixed. The other obstacles are not lifted by a permission.
-            Answer::Allowed { .. } => self.ask.obstacle.clone().filter(|finding| finding.code != "cloud-iam"),
+            // A yes shows that the others were fixed, but no permission lifts these.
+            Answer::Allowed { .. } => {
+                self.ask.obstacle.clone().filter(|finding| matches!(finding.code, "anonymous" | "gke-autopilot"))
+            }
             Answer::Unknown(_) => self.ask.obstacle.clone(),
         }
     }
@@ -135,7 +137,7 @@ impl Evidence {
             None if roles.policy.allows(&review.subject, &review.ask.access) => {
                 "RBAC would allow it, so it was granted just now, or this server does not use RBAC".into()
             }
-            None => "no role that it is bound to has a rule for that".into(),
+            None => "no role grants that".into(),
         }
     }
 

@@ -6,18 +6,19 @@ mod scan;
 use std::{ffi::OsStr, io::IsTerminal};
 
 use kubectl_capi_shared::{
-    discovery::Discovery,
+    discovery::{Discovery, Resource},
     documents::io_words,
     output,
     rbac::{Access, Denial, Requester, Subject, Wording},
-    report::{Finding, Gap, GapCode, Severity},
+    report::{Finding, Gap, GapCode, Risk, Severity},
+    text::{quote, some_of},
 };
 pub use scan::Found;
 
 use crate::{
     Error, authorizer,
     inquiry::{Ask, Inquiry, Weight, with_groups},
-    profile, question,
+    profile, question, wording,
 };
 
 pub fn read(text: &OsStr) -> Result<Found, Error> {
@@ -44,6 +45,7 @@ pub struct Setting<'a> {
     /// From `--subject`.
     pub subject: Option<Subject>,
     pub caller: &'a Subject,
+    pub impersonates: bool,
     pub given_scope: Option<&'a str>,
     pub namespace: &'a str,
     pub discovery: &'a Discovery,
@@ -54,11 +56,12 @@ impl Setting<'_> {
     pub fn inquiry(&self, found: Found) -> Inquiry {
         let mut inquiry = Inquiry::default();
         for denial in &found.denials {
-            let ask = self.ask(denial, &mut inquiry.notes);
-            let partner = match denial.requester {
-                Some(Requester::Informer | Requester::Pulumi) => ask.informer_partner(Weight::Implied),
-                None => None,
+            let Some(access) = self.access(denial, &mut inquiry.notes) else {
+                inquiry.incomplete = true;
+                continue;
             };
+            let ask = self.ask(denial, access, &mut inquiry.notes);
+            let partner = denial.requester.and_then(|_| ask.informer_partner(Weight::Implied));
             inquiry.asks.extend([ask].into_iter().chain(partner));
         }
         for sighting in &found.sightings {
@@ -75,9 +78,10 @@ impl Setting<'_> {
         inquiry
     }
 
-    fn ask(&self, denial: &Denial, notes: &mut Vec<Finding>) -> Ask {
+    fn ask(&self, denial: &Denial, access: Access, notes: &mut Vec<Finding>) -> Ask {
         let user = denial.user.as_deref().filter(|user| !user.is_empty());
         let subject = match (user, &self.subject) {
+            (None, None) if self.impersonates => None,
             (None, None) => {
                 let summary =
                     "The text names no user, so it was taken to be about you. For another, add --subject or --as.";
@@ -94,17 +98,17 @@ impl Setting<'_> {
             .or_else(|| authorizer::vendor(&denial.reason))
             .or_else(|| self.gke_iam(denial));
         let instead = (denial.requester == Some(Requester::Pulumi)).then(|| profile::SKIP_AWAIT.to_owned());
-        Ask { obstacle, instead, ..Ask::new(subject, self.access(denial, notes)) }
+        Ask { obstacle, instead, ..Ask::new(subject, access) }
     }
 
     fn gke_iam(&self, denial: &Denial) -> Option<Finding> {
         let user = denial.user.as_deref()?;
-        let flags = format!("{} --subject={}", self.flags, kubectl_capi_shared::text::quote(user));
+        let flags = format!("{} --subject={}", self.flags, quote(user));
         let finding =
             authorizer::gke_iam(&denial.reason).filter(|_| Subject::new(user).as_service_account().is_none())?;
-        Some(match crate::wording::question(&[&denial.access]) {
+        Some(match wording::question(&[&denial.access]) {
             Some(question) => finding.run(
-                kubectl_capi_shared::report::Risk::Safe,
+                Risk::Safe,
                 "Where access is kept in the cluster and not in IAM, GKE takes a Role as well:",
                 format!("kubectl capi canI {question}{flags}"),
             ),
@@ -112,15 +116,31 @@ impl Setting<'_> {
         })
     }
 
-    fn access(&self, denial: &Denial, notes: &mut Vec<Finding>) -> Access {
+    /// None if the text names a kind whose group cannot be told.
+    fn access(&self, denial: &Denial, notes: &mut Vec<Finding>) -> Option<Access> {
         let mut access = denial.access.clone();
         if denial.scoped || !access.path.is_empty() {
-            return access;
+            return Some(access);
         }
-        let mut served = self.discovery.resources.iter().filter(|resource| resource.plural == access.resource);
-        let resource = served.find(|resource| denial.wording == Wording::UnknownKind || resource.group == access.group);
-        if let Some(resource) = resource {
-            access.group.clone_from(&resource.group);
+        let is_guess = denial.wording == Wording::UnknownKind;
+        let fits =
+            |resource: &&Resource| resource.plural == access.resource && (is_guess || resource.group == access.group);
+        let candidates: Vec<_> = self.discovery.resources.iter().filter(fits).collect();
+        let resource = candidates.first();
+        if is_guess {
+            let [only] = candidates[..] else {
+                let full_names = some_of(candidates.iter().map(|resource| resource.full_name()), 3);
+                let choice = if full_names.is_empty() { full_names } else { format!(" The server has {full_names}.") };
+                let summary = format!("A request to {access} was refused, but the text names no API group.{choice}");
+                let command = format!("kubectl capi canI{} list,watch {}.GROUP", self.flags, quote(&access.resource));
+                notes.push(Finding::new(Severity::Error, "unnamed-denial", summary).run(
+                    Risk::Safe,
+                    "Ask with the group:",
+                    command,
+                ));
+                return None;
+            };
+            access.group.clone_from(&only.group);
         }
         // A Role may list any resource, and its author must hold each rule within that Role's namespace.
         let namespaced = denial.wording == Wording::Escalation || resource.is_none_or(|resource| resource.namespaced);
@@ -129,9 +149,9 @@ impl Setting<'_> {
                 format!("The text names no namespace, so {} was taken. For another, add -n or -A.", self.namespace);
             notes.push(Finding::new(Severity::Warning, "scope-assumed", summary));
         }
-        match denial.wording {
+        Some(match denial.wording {
             Wording::Escalation => access.within(self.namespace),
             _ => question::scoped(access, namespaced, self.namespace),
-        }
+        })
     }
 }

@@ -9,7 +9,7 @@ use kubectl_capi_shared::{
     discovery::{Discovery, Resource},
     object::Object,
     rbac::{Access, Subject},
-    report::{Finding, Gap, GapCode, Seen, Severity},
+    report::{Finding, Gap, GapCode, Severity},
     text::{near, some_of},
 };
 use serde::Deserialize;
@@ -67,15 +67,19 @@ struct Need {
     /// Each is `PLURAL[.GROUP][/SUBRESOURCE]`, or `object` for the object by name, or `type` for all of its type.
     #[serde(default)]
     targets: Vec<String>,
-    /// The same, but only those that the server has. `*` stands for any text.
+    /// The same, but only those that the server has. `*` stands for any text, and `custom` for every
+    /// namespaced type that is not Kubernetes' own.
     #[serde(default)]
     served: Vec<String>,
+    #[serde(default)]
+    except: Vec<String>,
     #[serde(rename = "for")]
     purpose: String,
     #[serde(default)]
     weight: Weight,
     /// A fixed namespace; empty for all.
     namespace: Option<String>,
+    /// One object of each target. `NAMESPACE` stands for the namespace that was asked about.
     name: Option<String>,
     instead: Option<String>,
     #[serde(default)]
@@ -140,8 +144,11 @@ impl Profile {
             }
         }
         inquiry.asks.iter_mut().for_each(|ask| ask.subject.clone_from(&setting.subject));
-        let source = Finding::new(Severity::Info, "profile-source", format!("The profile follows {}.", self.source));
-        inquiry.notes.push(source.seen(Seen::Spec, &self.source));
+        inquiry.notes.push(Finding::new(
+            Severity::Info,
+            "profile-source",
+            format!("The profile follows {}.", self.source),
+        ));
         Ok(inquiry)
     }
 
@@ -180,6 +187,12 @@ impl Need {
             && !self.unless_annotated.iter().any(|(key, value)| annotation(key) == Some(value))
     }
 
+    fn selects(&self, pattern: &str, resource: &Resource) -> bool {
+        let is_custom = resource.namespaced && resource.group.contains('.') && !resource.group.ends_with(".k8s.io");
+        let name = resource.full_name();
+        !self.except.contains(&name) && if pattern == "custom" { is_custom } else { matches(pattern, &name) }
+    }
+
     fn asks(&self, item: Option<&Item>, namespace: &str, discovery: &Discovery) -> Vec<Ask> {
         let fixed = |target: &String| match (target.as_str(), item) {
             (word @ ("object" | "type"), Some(item)) => {
@@ -187,7 +200,8 @@ impl Need {
                 (Access::new("", &item.resource.full_name()).named(name), item.resource.namespaced)
             }
             _ => {
-                let access = Access::new("", target).named(self.name.as_deref().unwrap_or_default());
+                let name = self.name.as_deref().map_or("", |name| if name == "NAMESPACE" { namespace } else { name });
+                let access = Access::new("", target).named(name);
                 let is_it =
                     |resource: &&Resource| (&resource.plural, &resource.group) == (&access.resource, &access.group);
                 let namespaced = discovery.resources.iter().find(is_it).is_none_or(|resource| resource.namespaced);
@@ -196,14 +210,12 @@ impl Need {
         };
         let served = self.served.iter().flat_map(|target| {
             let (pattern, subresource) = target.split_once('/').unwrap_or((target, ""));
-            discovery.resources.iter().filter(move |resource| matches(pattern, &resource.full_name())).map(
-                move |resource| {
-                    (
-                        Access { subresource: subresource.into(), ..Access::new("", &resource.full_name()) },
-                        resource.namespaced,
-                    )
-                },
-            )
+            discovery.resources.iter().filter(move |resource| self.selects(pattern, resource)).map(move |resource| {
+                (
+                    Access { subresource: subresource.into(), ..Access::new("", &resource.full_name()) },
+                    resource.namespaced,
+                )
+            })
         });
         let ask = |target: &Access, namespaced, verb| Ask {
             weight: self.weight,

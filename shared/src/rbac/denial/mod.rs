@@ -10,6 +10,16 @@ use crate::discovery::plural_of;
 
 /// The most requests taken from one list of rules.
 const MOST_LISTED: usize = 2000;
+const OLD_VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "deletecollection", "delete"];
+/// Kubernetes' own types that programs commonly watch, by group.
+const BUILT_IN: [(&str, &str); 6] = [
+    ("", "configmaps endpoints events namespaces nodes persistentvolumeclaims persistentvolumes pods secrets services"),
+    ("apps", "daemonsets deployments replicasets statefulsets"),
+    ("batch", "cronjobs jobs"),
+    ("discovery.k8s.io", "endpointslices"),
+    ("networking.k8s.io", "ingresses ingressclasses"),
+    ("policy", "poddisruptionbudgets"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Wording {
@@ -19,7 +29,7 @@ pub enum Wording {
     Escalation,
     /// `unknown`, which client-go before 0.32 made of a refused watch.
     Unknown,
-    /// The same, naming only a Go type or a kind: the group is a guess, for discovery to correct.
+    /// The same, naming only an unfamiliar Go type: the group is left empty, for discovery to fill in.
     UnknownKind,
 }
 
@@ -56,8 +66,9 @@ impl Denial {
 /// Reads a message from the text before and after the phrase that marks it.
 type Reader = fn(&str, &str) -> Vec<Denial>;
 
-const READERS: [(&str, Reader); 8] = [
+const READERS: [(&str, Reader); 9] = [
     ("User \"", |start, rest| Vec::from_iter(forbidden(start, rest))),
+    ("in API group", |start, rest| Vec::from_iter(misquoted(start, rest))),
     ("unknown (get", |start, rest| Vec::from_iter(placeholder(start, rest))),
     ("ailed to watch", |_, rest| Vec::from_iter(reflector("watch", rest))),
     ("ailed to list", |_, rest| Vec::from_iter(reflector("list", rest))),
@@ -104,6 +115,10 @@ fn user_name(wrapped: &str) -> String {
 fn forbidden(start: &str, rest: &str) -> Option<Denial> {
     let (user, rest) = head(rest, 1024).find('"').map(|end| (&rest[..end], &rest[end + 1..]))?;
     let rest = after(rest, "cannot")?;
+    // A webhook may word its own refusal in the same way, but authorization has passed by then.
+    if tail(start, 200).rsplit('\n').next().is_some_and(|line| line.contains("denied the request")) {
+        return None;
+    }
     let scope = |rest| match after(rest, "in the namespace").or_else(|| after(rest, "in project")).and_then(quoted) {
         Some((namespace, rest)) => Some((unwrapped(namespace), rest)),
         None => Some((String::new(), after(rest, "at the cluster scope")?)),
@@ -118,7 +133,8 @@ fn forbidden(start: &str, rest: &str) -> Option<Denial> {
         (Access { verb: unwrapped(verb), path: unwrapped(path), ..Access::default() }, rest, false)
     } else {
         let end = words.char_indices().map(|(at, _)| at).find(|at| scope(&rest[*at..]).is_some())?;
-        let (verb, target) = words[..end].trim_ascii().split_once(char::is_whitespace)?;
+        let usual = OLD_VERBS.iter().find_map(|verb| Some((*verb, after(&words[..end], verb)?)));
+        let (verb, target) = usual.or_else(|| words[..end].trim_ascii().split_once(char::is_whitespace))?;
         (Access::new(verb, &unwrapped(target)), &rest[end..], true)
     };
     // A message that was cut short has lost its scope.
@@ -132,6 +148,35 @@ fn forbidden(start: &str, rest: &str) -> Option<Denial> {
     let reason = around(reason, "is forbidden").next().map_or(reason, |(own, _)| own).trim_ascii().to_owned();
     let requester = matches!(access.verb.as_str(), "list" | "watch").then(|| requester(start)).flatten();
     Some(Denial { user: Some(user_name(user)), scoped, reason, requester, ..Denial::new(Wording::Forbidden, access) })
+}
+
+/// Today's wording, after a shell has eaten its quotes or a CSV export has doubled them.
+fn misquoted(start: &str, rest: &str) -> Option<Denial> {
+    let is_intact = before(start, "\"").is_some_and(|inner| before(inner, "\"").is_none());
+    if is_intact {
+        return None;
+    }
+    let words = |text| str::split_ascii_whitespace(text).map(|word| word.trim_matches(['"', '\'']));
+    let (left, right): (Vec<_>, Vec<_>) = (words(tail(start, 600)).collect(), words(head(rest, 400)).collect());
+    let [prefix @ .., "User", user, "cannot", verb, "resource", resource] = &left[..] else { return None };
+    let (group, right) = match &right[..] {
+        right @ ["in" | "at", ..] => ("", right),
+        [group, right @ ..] => (*group, right),
+        [] => return None,
+    };
+    let (namespace, following) = match right {
+        ["in", "the", "namespace", namespace, following @ ..] => (*namespace, following),
+        ["at", "the", "cluster", _, following @ ..] => ("", following),
+        _ => return None,
+    };
+    let namespace = namespace.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next()?;
+    let access = Access { group: group.into(), ..Access::new(verb, resource) }.within(namespace);
+    let name = match prefix {
+        [.., kind, name, "is", "forbidden:"] if kind.split('.').next() == Some(&access.resource) => name,
+        _ => "",
+    };
+    let (user, reason) = (Some((*user).to_owned()), following.join(" "));
+    Some(Denial { user, scoped: true, reason, ..Denial::new(Wording::Forbidden, access.named(name)) })
 }
 
 fn requester(start: &str) -> Option<Requester> {
@@ -185,7 +230,11 @@ fn pulumi(rest: &str) -> Option<Denial> {
 }
 
 fn of_kind(verb: &str, kind: &str) -> Denial {
-    Denial::new(Wording::UnknownKind, Access::new(verb, &resource_of(kind)))
+    let access = Access::new(verb, &resource_of(kind));
+    match BUILT_IN.iter().find(|(_, plurals)| plurals.split(' ').any(|plural| plural == access.resource)) {
+        Some((group, _)) => Denial::new(Wording::Unknown, Access { group: (*group).into(), ..access }),
+        None => Denial::new(Wording::UnknownKind, access),
+    }
 }
 
 fn resource_of(kind: &str) -> String {

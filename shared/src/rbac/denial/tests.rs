@@ -34,6 +34,7 @@ fn each_wording_gives_its_request() {
             "Failed to watch policy/v1, Kind=PodDisruptionBudget: unknown",
             "?: watch poddisruptionbudgets.policy (scope?)",
         ),
+        ("Failed to watch *v1.Job: unknown", "?: watch jobs.batch (scope?)"),
         ("Failed to watch *v1.Endpoints: unknown", "?: watch endpoints (scope?)"),
         (
             r#"Could not create watcher for Endpoint objects associated with Service "service": unknown"#,
@@ -45,12 +46,22 @@ fn each_wording_gives_its_request() {
 }
 
 #[test]
+fn quotes_may_be_lost_or_doubled() {
+    let nodes = r#"nodes is forbidden: User "a" cannot list resource "nodes" in API group "" at the cluster scope"#;
+    for (text, quote) in [MESSAGE, nodes].into_iter().flat_map(|text| ["", "'", "\"\"", "“"].map(|quote| (text, quote)))
+    {
+        assert_eq!(read(&text.replace('"', quote)), read(text), "{quote}");
+    }
+}
+
+#[test]
 fn look_alikes_give_nothing() {
     for text in [
         "Failed to watch *v1.Pod: x509: certificate signed by unknown authority",
         r#"an error on the server ("unknown") has prevented the request from succeeding (get pods)"#,
         r#"Could not create watcher for Endpoint objects associated with Service "s": unknown host"#,
         "Failed to watch *unstructured.Unstructured: unknown",
+        r#"admission webhook "w" denied the request: User "a" cannot get path "/""#,
         r#"pods "a" is forbidden: exceeded quota: compute"#,
     ] {
         assert_eq!(read(text), [""; 0], "{text}");
