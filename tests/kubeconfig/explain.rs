@@ -138,6 +138,9 @@ fn servers_that_answer_oddly() {
     let strict = json!({"message": "forbidden: User \"jo\" cannot create resource \"selfsubjectreviews\""});
     assert_eq!(with(Fault::Body(403, strict.to_string().into()), "", "", 0)["identity"]["user"], "jo");
     assert_eq!(codes(&with(Fault::Body(403, "<html>".into()), "", "", 1)), ["gateway-refused"]);
+    let bare = format!("--kubeconfig /dev/null --server {} --insecure-skip-tls-verify", proxy.url);
+    assert_eq!(codes(&with(Fault::Status(401), "", &bare, 1)), ["no-credential"]);
+    assert_eq!(codes(&with(Fault::Status(307), "", "", 2)), ["unsupported"]);
     assert_eq!(codes(&with(Fault::Status(503), "", "", 1)), ["server-error"]);
     assert_eq!(codes(&with(Fault::Cut, "", "", 1)), ["no-answer"]);
     assert_eq!(codes(&with(Fault::Hang, "", "--request-timeout 5s", 1)), ["no-answer"]);

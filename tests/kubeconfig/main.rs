@@ -1,4 +1,4 @@
-//! `kubectl capi kubeconfig` against a real API server. Needs `openssl` and `script` on `PATH`.
+//! `kubectl capi kubeconfig` against a real API server. Needs `openssl`, `ps` and `script` on `PATH`.
 
 mod differential;
 mod explain;

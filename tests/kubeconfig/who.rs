@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use kubectl_capi_lab::{Run, kubeconfig, pki::VALID, wait};
-use kubectl_capi_shared::client::Request;
+use kubectl_capi_shared::{certs::encode_base64, client::Request};
 use serde_json::{Value, json};
 
 use crate::world::*;
@@ -186,4 +186,17 @@ fn the_object_alone_names_tools_and_never_a_user() {
     home.ours("who child").run().exits(2).says("TYPE/NAME");
     home.ours("who cm/child --audit-log config").run().exits(2).says("no audit.k8s.io event");
     home.ours("who cm/child --audit-log gone").run().exits(2).says("no such file");
+}
+
+#[test]
+fn a_signing_request_is_the_one_kind_that_stores_its_user() {
+    let home = Folder::with_admin();
+    let request = home
+        .command("openssl")
+        .args(format!("req -new -nodes -newkey {P256} -subj /CN=a -keyout key").split(' '))
+        .run()
+        .exits(0);
+    let spec = json!({"request": encode_base64(request.stdout), "signerName": "a.test/b", "usages": ["client auth"]});
+    plane().put(&json!({"apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest", "metadata": {"name": "a"}, "spec": spec}));
+    home.ours("who csr/a").run().exits(0).says("Requested by kubernetes-admin");
 }

@@ -39,9 +39,21 @@ impl Exec {
             Ok(program) => Ok(program),
             Err(_) if self.command.is_absolute() && self.command.exists() => Ok(self.command.clone()),
             Err(_) => {
-                Err(CredentialError::PluginMissing { command: self.command.clone(), hint: self.install_hint.clone() })
+                let has_arguments = self.command.to_string_lossy().contains(" -");
+                let misplaced =
+                    has_arguments.then(|| "`command` is the program alone; move its arguments to `args`".into());
+                Err(CredentialError::PluginMissing {
+                    command: self.name().into(),
+                    hint: misplaced.or(self.install_hint.clone()),
+                })
             }
         }
+    }
+
+    /// The command, for messages. Flags that were written into it by mistake may hold a secret, and are left out.
+    pub fn name(&self) -> String {
+        let command = self.command.to_string_lossy();
+        command.split_once(" -").map_or_else(|| command.to_string(), |(program, _)| format!("{program} …"))
     }
 }
 

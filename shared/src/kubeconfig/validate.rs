@@ -34,7 +34,12 @@ pub(super) fn server_url(cluster: &Cluster) -> Result<Uri, String> {
 }
 
 pub(super) fn read_named(field: &str, path: &Path) -> Result<Vec<u8>, String> {
-    documents::read_file(path, MAX_FILE).map_err(|cause| format!("cannot read `{field}` {}: {cause}", path.display()))
+    documents::read_file(path, MAX_FILE).map_err(|cause| match path.to_string_lossy() {
+        text if ["LS0tLS1", "-----BEGIN"].iter().any(|start| text.contains(start)) => {
+            format!("`{field}` takes a path; content goes in `{field}-data`, in base64")
+        }
+        text => format!("cannot read `{field}` {}: {cause}", crate::redact::text(&text)),
+    })
 }
 
 fn one_form(field: &str, file: &Option<PathBuf>, has_data: bool) -> Result<(), String> {

@@ -70,6 +70,12 @@ fn certificates() {
         Case::user("both in one file", CARL, files.clone())
             .with("pem", format!("Bag Attributes\n{}{}", carl.key, carl.cert)),
         Case::user("a missing file", INVALID, files),
+        Case::user(
+            "data in place of a path",
+            INVALID,
+            and(carl.as_user(), json!({"client-key-data": "", "client-key": encode_base64(&carl.key)})),
+        )
+        .says("takes a path"),
         Case::user("a file and data", INVALID, and(carl.as_user(), json!({"client-key": "config"}))),
         Case::user("no key", INVALID, and(carl.as_user(), json!({"client-key-data": null}))),
         Case::user(
@@ -123,6 +129,7 @@ fn tokens() {
         file("a file with a line break", TINA, &format!("{TOKEN}\r\n")),
         file("an empty file", UNUSABLE, "\n"),
         Case::user("a missing file", UNUSABLE, json!({"tokenFile": "gone"})),
+        Case::user("the token in place of a path", UNUSABLE, json!({"tokenFile": robot})),
         Case::user("a password", Fails("authenticate", "basic-auth"), json!({"username": "a", "password": "hunter2"})),
         Case::user("gcp", Fails("credential", "auth-provider-removed"), json!({"auth-provider": {"name": "gcp"}})),
         oidc("OIDC, expired", UNUSABLE, json!({"id-token": jwt(json!({"exp": 1}))})),

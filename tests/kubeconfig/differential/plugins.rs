@@ -100,6 +100,8 @@ fn programs() {
             json!({"command": "no-such-plugin", "installHint": "Ask Jo for it"}),
         )
         .says("Ask Jo"),
+        set("flags in the command", Fails("credential", "plugin-missing"), json!({"command": "plugin -p hunter2"}))
+            .says("`args`"),
         set("a missing path", Fails("credential", "plugin-missing"), json!({"command": "bin/gone"})),
         set("not executable", FAILED, json!({"command": "./answer"})).says("chmod +x"),
         does("failing", FAILED, "cat answer; echo 'the session has expired' >&2; exit 3")

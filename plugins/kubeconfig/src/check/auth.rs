@@ -75,7 +75,7 @@ pub fn describe(trial: &Trial) -> Auth {
             Some(certificate) => certificate.common_name,
             None => claims.email.or(claims.subject).or_else(|| user.username.clone()),
         },
-        command: plugin.map(|plugin| plugin.command.display().to_string()),
+        command: plugin.map(|plugin| plugin.name()),
         ignored: ignored(trial, method),
     }
 }

@@ -30,7 +30,7 @@ pub fn of(
     });
     let is_vsphere = connection.user_name.as_ref().is_some_and(|name| name.starts_with("wcp:"));
     (plugin.and_then(of_plugin))
-        .or_else(|| of_certificate(certificate?))
+        .or_else(|| of_certificate(certificate?, connection.user_name.as_deref().unwrap_or_default()))
         .or(is_vsphere.then_some("vSphere"))
         .or_else(|| of_token(token?))
         .or(provider)
@@ -58,10 +58,12 @@ fn of_plugin(plugin: &Exec) -> Option<&'static str> {
     signs.into_iter().find_map(|(flavor, seen)| seen.then_some(flavor))
 }
 
-fn of_certificate(certificate: &Certificate) -> Option<&'static str> {
+fn of_certificate(certificate: &Certificate, entry: &str) -> Option<&'static str> {
     let is_in = |group: &str| certificate.organizations.iter().any(|own| own == group);
+    // Before Kubernetes 1.29 kubeadm issued the same subject, so the entry's name must tell.
+    let is_kubeadms = entry == "kubernetes-admin" || entry.starts_with("kind-");
     match certificate.common_name.as_deref()? {
-        "kubernetes-admin" if is_in("system:masters") => Some(CAPI_ADMIN),
+        "kubernetes-admin" if is_in("system:masters") && !is_kubeadms => Some(CAPI_ADMIN),
         "kubernetes-admin" | "kubernetes-super-admin" => Some("kubeadm admin"),
         "masterclient" => Some("AKS"),
         name if name.starts_with("system:node:") => Some("kubelet"),

@@ -38,8 +38,10 @@ pub fn judge(probe: &Probe) -> Report<Body> {
         _ => Verdict::Ok,
     };
     // A dead credential is worth knowing of even when something else failed first, or another one worked.
-    let lesser =
-        causes::credential::defects(&case).into_iter().map(|defect| Finding { severity: Severity::Warning, ..defect });
+    let lesser = causes::credential::certain_failure(&case)
+        .unwrap_or_else(|| causes::credential::defects(&case))
+        .into_iter()
+        .map(|defect| Finding { severity: Severity::Warning, ..defect });
     let others = (causes::secret::differences(&case).into_iter().chain(lesser))
         .chain(causes::file::slips(probe.config, &entries))
         .chain(causes::traps::all(&case, verdict == Verdict::Ok));

@@ -9,7 +9,7 @@ use kubectl_capi_shared::{
 
 use super::{
     causes::traps,
-    report::{Body, Status, Verdict},
+    report::{Body, Status, StepResult, Verdict},
     steps,
 };
 
@@ -32,19 +32,22 @@ pub fn one(page: &mut Page, report: &Report<Body>) {
         page.finding(cause);
         page.blank();
     }
-    let row = |step: &super::report::StepResult| {
+    let row = |step: &StepResult| {
         let (mark, tone) = match step.status {
             Status::Ok => (Tone::Good, Tone::Plain),
             Status::Failed => (Tone::Bad, Tone::Bad),
             Status::Skipped => (Tone::Faint, Tone::Faint),
         };
-        (format!("{} ", mark.mark()), steps::name(step.name).to_owned(), tone, step.detail.clone())
+        (String::new(), format!("{} {}", mark.mark(), steps::name(step.name)), tone, step.detail.clone())
     };
     page.outline(&report.body.steps.iter().map(row).collect::<Vec<_>>());
     page.blank();
     for finding in others {
         page.item(finding.severity.into(), &finding.summary);
-        page.fixes(finding);
+        // One fix often mends several findings, and is shown at the first.
+        if report.findings.iter().find(|other| other.fix == finding.fix) == Some(finding) {
+            page.fixes(finding);
+        }
     }
     page.gaps(&report.gaps);
 }

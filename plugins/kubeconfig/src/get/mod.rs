@@ -18,6 +18,7 @@ use kubectl_capi_shared::{
     client::{self, Client},
     kubeconfig,
     output::{self, Output, Page, Tone},
+    redact,
     report::{Exit, Finding, Gap, GapCode, Report, Severity, Source},
     text::quote,
 };
@@ -98,6 +99,7 @@ pub async fn run(args: &Args, flags: &ConnectionArgs, output: Output) -> Exit {
 }
 
 fn refusal(source: Source, code: &'static str, message: String) -> Report<Body> {
+    let message = redact::text(&message).into_owned();
     let mut report = Report::new(source, jiff::Timestamp::now(), Verdict::Broken, Body::default());
     report.findings.push(Finding::new(Severity::Error, code, &message));
     report.error = Some(message);

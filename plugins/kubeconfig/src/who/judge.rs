@@ -46,7 +46,7 @@ pub fn judge(evidence: &Evidence) -> Result<Report<Body>, String> {
         .flat_map(|meta| &meta.managers)
         .filter(|manager| !writers.iter().any(|writer| covers(writer, manager)));
     let mut managed: Vec<_> = managed.map(managed_writer).collect();
-    managed.sort_by_key(|writer| writer.time);
+    managed.sort_by_key(|writer| (writer.time.is_none(), writer.time));
     writers.extend(managed);
     let owners: Vec<_> = histories[1..]
         .iter()
@@ -146,6 +146,12 @@ fn by(writer: &Writer) -> String {
 
 fn unnamed(link: &Link, scan: Option<&Scan>) -> Finding {
     const NOT_STORED: &str = "Kubernetes does not store which user created an object";
+    if let Some(requester) = &link.requester {
+        return info(
+            "requested-by",
+            format!("Requested by {requester}: for this kind, the server itself records the user."),
+        );
+    }
     let Some(scan) = scan else {
         return info(
             "user-not-stored",

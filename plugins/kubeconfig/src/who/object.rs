@@ -42,6 +42,8 @@ pub struct Link {
     pub resolved: bool,
     pub meta: Option<Meta>,
     pub has_generated_name: bool,
+    /// Of a CertificateSigningRequest, the one kind that stores its user.
+    pub requester: Option<String>,
 }
 
 pub struct Chain {
@@ -128,12 +130,15 @@ fn named(resource: &Resource, namespace: &str, name: &str) -> Link {
 
 async fn fetch(client: &Client, resource: &Resource, namespace: &str, name: &str) -> Result<Link, Error> {
     let link = named(resource, namespace, name);
-    match client.json::<Value>(Request::get(resource.object_path(namespace, name)).accept(METADATA_ONLY)).await {
+    let request = Request::get(resource.object_path(namespace, name));
+    let stores_user = resource.full_name() == "certificatesigningrequests.certificates.k8s.io";
+    match client.json::<Value>(if stores_user { request } else { request.accept(METADATA_ONLY) }).await {
         Ok(object) => {
             let meta = Field(&object).key("metadata");
             Ok(Link {
                 has_generated_name: meta.key("generateName").exists(),
                 meta: Some(meta.0.clone().into()),
+                requester: Field(&object).at("spec.username").str().filter(|_| stores_user).map(str::to_owned),
                 ..link
             })
         }

@@ -152,7 +152,7 @@ fn rejected_token(case: &Case, token: &Secret) -> Finding {
             _ if claims.issuer.is_some() => "it does not trust the token's issuer, or expects another audience",
             _ => "it does not know it; it was revoked, cut short, or is another cluster's",
         };
-        let from = plugin_in_use(case.connection()).map(|plugin| format!(" from {}", plugin.command.display()));
+        let from = plugin_in_use(case.connection()).map(|plugin| format!(" from {}", plugin.name()));
         error("token-rejected", format!("The server rejects the token{}: {why}.", from.unwrap_or_default()))
     };
     let facts = [
@@ -183,7 +183,7 @@ pub fn anonymous(case: &Case) -> Finding {
         }
         _ if !connection.is_https() => says("plain-http", "No credential is sent over plain HTTP").advise("Put https:// in `server`"),
         (Method::None, _, Some(plugin)) => {
-            let why = format!("The only credential is the exec plugin {}, and a client that ignores it sends nothing", plugin.command.display());
+            let why = format!("The only credential is the exec plugin {}, and a client that ignores it sends nothing", plugin.name());
             says("exec-ignored", &why).advise(FOR_TERRAFORM)
         }
         (Method::None, Some(name), _) if connection.user.origin.is_none() && !case.config.files.is_empty() => {

@@ -15,7 +15,8 @@ use kubectl_capi_shared::{
     certs::Certificate,
     cli::ConnectionArgs,
     kubeconfig::{Connection, Kubeconfig},
-    report::{Finding, Severity},
+    redact,
+    report::{Finding, Risk, Severity},
     text::{age, quote},
 };
 
@@ -59,7 +60,7 @@ fn edit(file: &Option<PathBuf>) -> Option<String> {
 /// Adds advice, with its command if there is one.
 fn suggest(finding: Finding, text: impl Into<String>, command: Option<String>) -> Finding {
     match command {
-        Some(command) => finding.run(kubectl_capi_shared::report::Risk::Safe, text, command),
+        Some(command) => finding.run(Risk::Safe, text, command),
         None => finding.advise(text),
     }
 }
@@ -74,7 +75,7 @@ fn warning(code: &'static str, summary: impl Into<String>) -> Finding {
 
 /// An error's words as a sentence.
 fn sentence(words: &impl ToString) -> String {
-    let words = words.to_string();
+    let words = redact::text(&words.to_string()).into_owned();
     let mut letters = words.trim_end_matches('.').chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }

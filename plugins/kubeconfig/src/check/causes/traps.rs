@@ -8,7 +8,7 @@ use kubectl_capi_shared::{
     kubeconfig::Connection,
     net,
     report::{Finding, Risk, Severity},
-    text::some_of,
+    text::{quote, some_of},
 };
 
 use super::{Case, credential::renewal, secret, warning, when};
@@ -35,7 +35,7 @@ fn overruled_plugin(case: &Case) -> Option<Finding> {
         case.connection().user.exec.as_ref().filter(|_| !matches!(case.auth.method, Method::Exec | Method::None))?;
     let summary = format!(
         "The exec plugin {} is never run, because there is also a {}.",
-        plugin.command.display(),
+        plugin.name(),
         case.auth.method.words()
     );
     Some(
@@ -122,7 +122,7 @@ fn loopback(case: &Case) -> Option<Finding> {
     let kind = connection.cluster_name.as_ref().and_then(|name| name.strip_prefix("kind-"));
     (is_local(&connection.server) && case.trial.proxy.is_none() && !connection.in_cluster).then(|| match kind {
         Some(name) => {
-            let command = format!("kind get kubeconfig --internal --name {}", kubectl_capi_shared::text::quote(name));
+            let command = format!("kind get kubeconfig --internal --name {}", quote(name));
             finding.run(Risk::Safe, "For a container on kind's network", command)
         }
         None => finding,
