@@ -37,8 +37,13 @@ pub fn shorten(text: &str, limit: usize) -> String {
     if length <= limit {
         return line;
     }
-    let (head, tail) = (limit / 3, (limit - limit / 3).saturating_sub(1));
-    line.chars().take(head).chain(['…']).chain(line.chars().skip(length - tail)).collect()
+    let head: String = line.chars().take(limit / 3).collect();
+    let tail: String = line.chars().skip(length - (limit - limit / 3).saturating_sub(1)).collect();
+    // Whole words, where there are words.
+    match (head.rfind(' '), tail.find(' ')) {
+        (Some(end), Some(start)) => format!("{}…{}", &head[..=end], &tail[start..]),
+        _ => format!("{head}…{tail}"),
+    }
 }
 
 /// A length of time as kubectl shows ages: `45s`, `21m`, `3h`, `12d`.
@@ -115,7 +120,8 @@ mod tests {
 
     #[test]
     fn shortening_keeps_the_end() {
-        assert_eq!(shorten("failed to  do\nthis: no quota", 15), "faile… no quota");
+        assert_eq!(shorten("failed to  do\nthis and that: no quota", 24), "failed … that: no quota");
+        assert_eq!(shorten("abcdefghijkl", 6), "ab…jkl");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use kubectl_capi_shared::{
+    net::Step,
     redact,
     report::{Finding, Fix, Gap, GapCode, ObjectRef, Report, Risk, Severity, Source},
     text::{plural, shorten, some_of},
@@ -16,7 +17,7 @@ use crate::{
         wants::{self, Wants, Weight},
     },
     kinds,
-    model::Case,
+    model::{Case, state},
     report::{ClusterName, Verdict, Why},
 };
 
@@ -108,6 +109,9 @@ fn is_hidden(case: &Case, wants: &Wants) -> bool {
 }
 
 fn finish(case: &Case, mut finding: Finding) -> Finding {
+    // A fault may be older than the cluster that it holds up.
+    finding.since =
+        finding.since.map(|since| since.max(case.cluster.and_then(|cluster| cluster.meta.created).unwrap_or(since)));
     let mut seen = HashSet::new();
     finding.evidence.retain(|evidence| seen.insert(evidence.text.clone()));
     finding.evidence.truncate(MOST_EVIDENCE);
@@ -146,6 +150,9 @@ fn gaps(case: &Case, wants: &Wants) -> Vec<Gap> {
                 " in the workload cluster",
             ));
         }
+        // Before its first Machine there is no workload cluster to check.
+        (_, Some(Unreached::Failed { step: Step::Load, .. }), Some(cluster))
+            if !state::control_plane_is_initialized(cluster) => {}
         (_, Some(unreached), _) => gaps.push(match unreached {
             Unreached::Skipped => Gap::new(GapCode::Skipped, "the workload cluster", "skipped"),
             Unreached::NotCollected => Gap::new(GapCode::NotCollected, "the workload cluster", "not in the input"),

@@ -56,6 +56,7 @@ fn add<'a>(tree: &mut Vec<Branch>, case: &Case<'a>, node: &Node<'a>, depth: usiz
 fn of_node(node: &kubectl_capi_shared::object::Object, depth: usize) -> Branch {
     let (health, state) = match node.condition("Ready") {
         Some(ready) if ready.is_true() => (Health::Ready, "ready".to_owned()),
+        _ if nodes::is_without_network(node) => (Health::Failing, "network plugin not ready".to_owned()),
         ready => (Health::Failing, shorten(ready.map_or("not ready", |ready| ready.words()), 110)),
     };
     Branch { depth, object: workload::reference(node), health, state }

@@ -1,5 +1,7 @@
 //! The text layout that all commands share. Every string passes through [`clean`] here.
 
+use std::collections::HashSet;
+
 use comfy_table::{ContentArrangement, Table, presets};
 use owo_colors::{OwoColorize, Style};
 use textwrap::{Options, WordSeparator, WordSplitter, core::display_width};
@@ -14,6 +16,7 @@ const WIDEST_PROSE: usize = 120;
 const NARROWEST: usize = 40;
 const LABEL_WIDTH: usize = 8;
 const MOST_EVIDENCE: usize = 3;
+const SAME_ENDING: usize = 60;
 const MOST_GAPS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,7 +165,7 @@ impl Page {
     pub fn outline(&mut self, rows: &[(String, String, Tone, String)]) {
         let width_of = |branch: &str, name: &str| 2 + display_width(branch) + display_width(&clean(name));
         let widest = rows.iter().map(|(branch, name, ..)| width_of(branch, name)).max().unwrap_or(0) + 2;
-        let column = self.prose_width().map_or(widest, |width| widest.min(width * 11 / 20));
+        let column = self.prose_width().map_or(widest, |width| widest.min(width * 3 / 5));
         for (branch, name, tone, state) in rows {
             let left = format!("  {}{}", self.paint(Tone::Faint.ink(), branch), clean(name));
             let rails = self.paint(Tone::Faint.ink(), &format!("  {}", branch.replace('├', "│").replace('└', " ")));
@@ -180,7 +183,7 @@ impl Page {
     }
 
     /// The way from the symptom down to the cause.
-    pub fn chain(&mut self, links: &[Link]) {
+    fn chain(&mut self, links: &[Link], end: Tone) {
         let row = |(depth, link): (usize, &Link)| {
             let last = depth + 1 == links.len();
             let branch = if depth == 0 { String::new() } else { format!("{}└ ", "  ".repeat(depth - 1)) };
@@ -188,7 +191,7 @@ impl Page {
                 0 => link.object.to_string(),
                 others => count(others + 1, &link.object.kind),
             };
-            (branch, name, if last { Tone::Bad } else { Tone::Plain }, shorten(&link.state, 110))
+            (branch, name, if last { end } else { Tone::Plain }, shorten(&link.state, 110))
         };
         self.outline(&links.iter().enumerate().map(row).collect::<Vec<_>>());
     }
@@ -198,9 +201,18 @@ impl Page {
         let hedge = if finding.confidence == Confidence::Likely { "Likely: " } else { "" };
         self.paragraph(Tone::Strong, &format!("{hedge}{}", finding.summary));
         self.blank();
-        self.chain(&finding.chain);
+        self.chain(
+            &finding.chain,
+            if finding.severity == Severity::Info { Tone::Busy } else { finding.severity.into() },
+        );
         self.blank();
-        for (i, evidence) in finding.evidence.iter().take(MOST_EVIDENCE).enumerate() {
+        // A condition, an Event and a log line often carry one error.
+        let mut endings = HashSet::new();
+        let distinct = finding
+            .evidence
+            .iter()
+            .filter(|evidence| endings.insert(evidence.text.chars().rev().take(SAME_ENDING).collect::<String>()));
+        for (i, evidence) in distinct.take(MOST_EVIDENCE).enumerate() {
             let source = match evidence.source {
                 Seen::Event => "Event: ",
                 Seen::Log => "log: ",
@@ -218,9 +230,15 @@ impl Page {
                 Risk::Disruptive => "[disruptive] ",
                 Risk::Destructive => "[destructive] ",
             };
-            self.row(if i == 0 { "Fix" } else { "" }, &format!("{risk}{}", fix.text));
+            let label = match finding.severity {
+                _ if i > 0 => "",
+                Severity::Info => "Next",
+                _ => "Fix",
+            };
+            let number = if finding.fix.len() > 1 { format!("{}. ", i + 1) } else { String::new() };
+            self.hang(&format!("{}{number}", self.label(label)), "", Style::new(), &format!("{risk}{}", fix.text));
             if let Some(command) = &fix.command {
-                self.command("", command);
+                self.command("", &format!("{}{command}", " ".repeat(number.len())));
             }
         }
     }

@@ -58,6 +58,9 @@ pub fn text(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     SHAPE.replace_all(text, |found: &Captures| {
+        if found[0].trim_end_matches(['.', ')', ']']).ends_with(REDACTED) {
+            return found[0].to_owned();
+        }
         let kept = found.iter().skip(1).flatten().next().map_or("", |part| part.as_str());
         format!("{kept}{REDACTED}{}", if kept == "://" { "@" } else { "" })
     })

@@ -1,13 +1,17 @@
-use kubectl_capi_shared::{object::Object, report::Risk, text::quote};
+use kubectl_capi_shared::{
+    object::Object,
+    report::{Risk, Seen},
+    text::quote,
+};
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped},
+    cause::{Cause, grouped, here},
     kinds,
     model::{
         Case,
         addons::{self, Essential},
-        complaints,
+        complaints, conditions,
         graph::Role,
         lack::Lack,
         pods::Ailment,
@@ -37,6 +41,10 @@ fn find(case: &Case) -> Vec<Cause> {
         let (why, since) = match complaint {
             _ if is_suspended => ("is suspended".to_owned(), addon.meta.created),
             Some(complaint) => (format!("is failing: {}", gist(&complaint.text)), complaint.since),
+            None if case.has_stalled(node) && common::undelivered(case, node).is_some() => {
+                let words = conditions::most_telling(addon).map_or(node.state.words(), |condition| condition.words());
+                (format!("is stuck: {}", gist(words)), case.graph.last_moved(node))
+            }
             None => return None,
         };
         let top = case.graph.upwards(node).find(|above| above.parent == Some(0))?;
@@ -45,7 +53,7 @@ fn find(case: &Case) -> Vec<Cause> {
             .at(case, &[node])
             .since(since)
             .with(case.complaints(node).iter().take(2).map(|c| c.evidence.clone()));
-        let advice = if is_suspended { "Resume it" } else { "Correct what the error names" };
+        let advice = if is_suspended { "Resume it" } else { "Correct what it reports" };
         Some(common::as_addon(cause, case, node).change(
             case,
             editable,
@@ -54,7 +62,53 @@ fn find(case: &Case) -> Vec<Cause> {
             case.kubectl_on("edit", &editable.reference(), ""),
         ))
     });
-    managed.chain(in_workload(case)).collect()
+    managed.chain(in_workload(case)).chain(never_applied(case)).collect()
+}
+
+/// Flux in the management cluster may have failed to apply the HelmChartProxy or ClusterResourceSet itself.
+fn never_applied(case: &Case) -> Option<Cause> {
+    let cluster = case.cluster?;
+    let mut lacks =
+        [Essential::Cni, Essential::CloudController].into_iter().filter_map(|essential| Lack::find(case, essential));
+    let lack = lacks.find(|lack| {
+        lack.may_be_uninstalled()
+            && !case.graph.with_role(Role::Addon).any(|(_, addon)| lack.essential.is_delivered_by(addon))
+    })?;
+    let is_ours = |applier: &Object| {
+        let names = [
+            applier.name(),
+            applier.namespace(),
+            applier.at("spec.path").text(),
+            applier.at("spec.targetNamespace").text(),
+        ];
+        lack.essential.is_delivered_by(applier)
+            && names.iter().any(|name| name.contains(cluster.name()) || *name == cluster.namespace())
+    };
+    let mut appliers = [kinds::KUSTOMIZATION, kinds::HELM_RELEASE]
+        .into_iter()
+        .flat_map(|kind| case.store.all(kind))
+        .filter(|applier| is_ours(applier));
+    let (applier, ready) = appliers.find_map(|applier| {
+        Some((applier, applier.failing("Ready").filter(|ready| case.has_lingered(ready.since))?))
+    })?;
+    let summary = format!(
+        "No {} was installed: {} {} is failing: {}",
+        lack.essential.name(),
+        applier.kind,
+        applier.reference().path(),
+        gist(ready.words())
+    );
+    let cause = Cause::error(here(applier), summary)
+        .at(case, &lack.machines)
+        .chain(lack.chain(case))
+        .explaining(common::all_symptoms(case))
+        .ending("failing")
+        .likely_if(true)
+        .since(ready.since)
+        .seen(Seen::Condition, ready.to_string())
+        .with([lack.evidence])
+        .look("Correct what it reports, in Git", case.kubectl_on("describe", &applier.reference(), ""));
+    Some(cause)
 }
 
 /// A release that times out on its own Pods is a symptom of theirs.

@@ -68,7 +68,8 @@ fn find(case: &Case) -> Vec<Cause> {
         let (addon, unmet) = candidates
             .filter(is_meant)
             .min_by_key(|(addon, unmet)| (addon.namespace() != cluster.namespace(), unmet.as_deref().map(distance)))?;
-        Some(cause(case, cluster, &lack, addon, unmet))
+        // One that serves its neighbours may never have been meant for this Cluster.
+        (!serves_others(addon) || case.has_lingered(lack.since)).then(|| cause(case, cluster, &lack, addon, unmet))
     })
     .collect()
 }

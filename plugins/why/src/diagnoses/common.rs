@@ -7,11 +7,12 @@ use kubectl_capi_shared::{
 
 use crate::{
     cause::{Cause, grouped},
+    gather::{Lookup, Read, wants},
     kinds,
     model::{
         Case,
         addons::Essential,
-        complaints::Complaint,
+        complaints::{self, Complaint},
         controllers::Controller,
         graph::{Node, Role},
         lack::Lack,
@@ -229,4 +230,32 @@ pub fn uninstalled<'a>(case: &Case<'a>, lack: &Lack<'_, 'a>, summary: String) ->
         .likely_if(lack.apps.is_none())
         .since(lack.since)
         .with([lack.evidence.clone()].into_iter().chain(absence).chain(claimed))
+}
+
+/// The latest that Cluster API has logged of its attempts to connect to the workload cluster.
+pub fn connection_error(case: &Case) -> Option<String> {
+    let lines = complaints::log_lines(case, case.graph.root()?, case.cluster?).into_iter().map(|(_, line)| line);
+    lines
+        .rev()
+        .find(|line| line.is_error && words::has_any(&line.raw, &["connect failed", "probe failed"]))
+        .map(|line| line.words())
+}
+
+/// The objects that could not be read because their CRD's conversion webhook fails, each with the server's error.
+pub fn unconvertible<'c, 'a>(case: &'c Case<'a>) -> impl Iterator<Item = (&'c Node<'a>, &'a str)> {
+    case.graph.nodes().filter(|node| matches!(node.lookup, Lookup::Gap)).filter_map(|node| {
+        let target = &node.reference;
+        let failure = case.store.outcome(&Read::one(kinds::named_by(target), &target.namespace, &target.name));
+        let failure =
+            failure.or_else(|| case.store.outcome(&wants::members(kinds::named_by(target), case.cluster?)))?.err()?;
+        failure.why.contains("conversion webhook").then_some((node, failure.why.as_str()))
+    })
+}
+
+/// The parents of those objects that are waiting for them.
+pub fn waiting_for_unread<'c, 'a>(case: &'c Case<'a>, unread: impl Iterator<Item = &'c Node<'a>>) -> Vec<&'c Node<'a>> {
+    unread
+        .filter_map(|node| case.graph.parent(node))
+        .filter(|parent| parent.state.is_pending() && !parent.is_held)
+        .collect()
 }

@@ -1,12 +1,14 @@
-use kubectl_capi_shared::{report::Risk, text::shorten};
+use kubectl_capi_shared::report::Risk;
 
 use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, here},
+    kinds,
     model::{
         Case,
         complaints::Complaint,
         controllers::Controller,
+        graph::Node,
         graph::Role,
         pods::{self, Ailment},
         seconds_since,
@@ -55,6 +57,15 @@ fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
     };
     let mut held = common::waiting_on(case, controller);
     held.extend(common::complaining(case, calls_it).into_iter().flat_map(|(.., nodes)| nodes));
+    let is_its = |node: &&Node| {
+        case.management
+            .responsible(kinds::named_by(&node.reference))
+            .controllers
+            .iter()
+            .any(|c| std::ptr::eq(c.deployment, deployment))
+    };
+    let unread: Vec<_> = common::unconvertible(case).map(|(node, _)| node).filter(is_its).collect();
+    held.extend(common::waiting_for_unread(case, unread.into_iter()));
     if held.is_empty() && controller.provider().is_none() && !has_any(deployment.namespace(), &["cert-manager", "flux"])
     {
         return None;
@@ -73,7 +84,7 @@ fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
     )
     .explaining(common::consequences(case, &held))
     .explaining(served.iter().map(|callee| here(callee.object)))
-    .ending(shorten(&trouble.words, 60))
+    .ending(trouble.headline())
     .since(trouble.since.filter(|_| trouble.ailment != Ailment::NoPods))
     .with(trouble.evidence.clone());
     cause.blocks |= held.iter().any(|node| node.role != Role::Addon);
@@ -85,7 +96,7 @@ fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
             "Unless it was stopped on purpose, start it",
             case.kubectl_on("scale", &deployment.reference(), "--replicas=1"),
         ),
-        ailment => cause.look("See more", case.kubectl(&trouble.look(deployment))).change(
+        ailment => cause.look("Look at it", case.kubectl(&trouble.look(deployment))).change(
             case,
             deployment,
             Risk::Safe,

@@ -33,8 +33,8 @@ fn find(case: &Case) -> Vec<Cause> {
         .collect()
 }
 
-/// What it was refused, by its log, or else what its roles lack. What has been granted since is left out.
-fn refused(case: &Case, controller: &Controller, subject: &Subject) -> (Vec<Access>, Option<String>) {
+/// What it was refused, with the log line that says so, or else what its roles lack. What has been granted since is left out.
+fn refused(case: &Case, controller: &Controller, subject: &Subject) -> Vec<(Access, Option<String>)> {
     let policy = case.management.policy();
     let logged = case
         .management
@@ -51,19 +51,21 @@ fn refused(case: &Case, controller: &Controller, subject: &Subject) -> (Vec<Acce
     match policy.zip(providers::Controller::of(controller.deployment)).filter(|_| is_unlogged) {
         Some((policy, provider)) => {
             let crds: Vec<_> = case.store.all(kinds::CRD).map(|crd| providers::Crd::of(&crd.meta)).collect();
-            (provider.needs(&crds).into_iter().filter(|access| !policy.allows(subject, access)).collect(), None)
+            provider
+                .needs(&crds)
+                .into_iter()
+                .filter(|access| !policy.allows(subject, access))
+                .map(|access| (access, None))
+                .collect()
         }
-        None => (
-            logged.iter().map(|denied| denied.access.clone()).collect(),
-            logged.first().map(|denied| denied.words.clone()),
-        ),
+        None => logged.iter().map(|denied| (denied.access.clone(), Some(denied.words.clone()))).collect(),
     }
 }
 
 fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
     let deployment = controller.deployment;
     let subject = Subject::service_account(deployment.namespace(), controller.account());
-    let (mut refused, line) = refused(case, controller, &subject);
+    let mut refused = refused(case, controller, &subject);
     // A refusal on another provider's kinds does not hold up this cluster.
     let concerns_us = |access: &Access| {
         let is_in_graph = |node: &Node| {
@@ -77,8 +79,8 @@ fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
             access.group == kinds::CLUSTER.0 || !access.group.contains('.') || access.group.ends_with(".k8s.io");
         is_near && (is_basic || case.graph.nodes().any(is_in_graph))
     };
-    refused.sort_by_key(|access| (!concerns_us(access), access.target()));
-    let first = refused.first()?;
+    refused.sort_by_key(|(access, _)| (!concerns_us(access), access.target()));
+    let (first, line) = refused.first()?;
     let is_silent_or_refused = |node: &&Node| {
         case.complaints(node).first().is_none_or(|c| !c.is_firm || has_any(&c.text, &["forbidden", "sync"]))
     };
@@ -112,7 +114,7 @@ fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
     )
     .explaining(common::consequences(case, &held))
     .ending(format!("may not {} {}", first.verb, first.resource))
-    .with(line.map(|line| Evidence { source: Seen::Log, text: line }))
+    .with(line.clone().map(|text| Evidence { source: Seen::Log, text }))
     .with(roles.map(|roles| Evidence {
         source: Seen::Spec,
         text: if roles.is_empty() {

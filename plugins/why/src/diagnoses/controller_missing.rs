@@ -74,13 +74,14 @@ fn find(case: &Case) -> Vec<Cause> {
 fn is_orphan<'a>(case: &Case<'a>, node: &Node<'a>) -> bool {
     let (Some(object), kind) = (node.object(), kinds::named_by(&node.reference)) else { return false };
     let responsible = case.management.responsible(kind);
-    let is_unclaimed = responsible.controllers.is_empty()
-        || (!responsible.is_known && controllers::provider_of(case.store, kind).is_some());
+    let provider = controllers::provider_of(case.store, kind);
+    let is_installed = provider.is_some() && case.management.controllers.iter().any(|c| c.provider() == provider);
+    let is_unclaimed =
+        !is_installed && (responsible.controllers.is_empty() || (!responsible.is_known && provider.is_some()));
     let is_untouched =
         object.conditions.is_empty() && object.meta.finalizers.is_empty() && !object.at("status").exists();
     // Other providers' Deployments are labelled, so this one's would be too.
-    let is_expected = controllers::provider_of(case.store, kind).is_some()
-        && case.management.controllers.iter().any(|c| c.provider().is_some());
+    let is_expected = provider.is_some() && case.management.controllers.iter().any(|c| c.provider().is_some());
     let is_quiet = seconds_since(case.graph.last_moved(node), case.now) >= UNTOUCHED;
     is_unclaimed
         && case.complaints(node).is_empty()
@@ -99,7 +100,7 @@ fn without_deployment<'a>(case: &Case<'a>, nodes: &[&Node<'a>]) -> Cause {
     };
     Cause::error(first.clone(), summary)
         .at(case, nodes)
-        .likely_if(provider.is_none())
+        .likely_if(provider.is_none() || !case.management.responsible(kinds::named_by(first)).controllers.is_empty())
         .explaining(common::consequences(case, nodes))
         .since(nodes[0].object().and_then(|object| object.meta.deleted.or(object.meta.created)))
         .seen(

@@ -100,7 +100,7 @@ fn cause<'a>(case: &Case<'a>, group: &[(&Node<'a>, &Object, &Condition, Blocker)
         Blocker::Budget(budget, found) => {
             let numbers = found.map(|b| {
                 format!(
-                    "it wants {} healthy Pods, and has {} of {}",
+                    "the budget wants {} healthy, and has {} of {}",
                     number(b, "desiredHealthy"),
                     number(b, "currentHealthy"),
                     number(b, "expectedPods")

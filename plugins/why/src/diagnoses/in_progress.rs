@@ -41,7 +41,7 @@ fn find(case: &Case) -> Vec<Cause> {
         .quoting(case, &same);
     if let Some(cluster) = case.cluster.filter(|_| !case.is_blind_below(first)) {
         cause = cause.look(
-            "Nothing yet. To follow it",
+            "To follow it until it is usable",
             case.capi(&format!("why {} -n {} --wait", quote(cluster.name()), quote(cluster.namespace()))),
         );
     }

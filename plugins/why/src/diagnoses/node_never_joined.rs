@@ -2,10 +2,10 @@ use kubectl_capi_shared::{
     net::Step,
     object::Object,
     report::{Evidence, Seen},
-    text::count,
+    text::{count, quote},
 };
 
-use super::Diagnosis;
+use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, subject},
     gather::Unreached,
@@ -78,9 +78,10 @@ fn find(case: &Case) -> Vec<Cause> {
         .likely_if(true)
         .since(case.graph.last_moved(first))
         .seen(Seen::Status, format!("it got this far: bootstrap data was written, and {} is provisioned", instance.unwrap_or("the instances")))
+        .with(common::connection_error(case).filter(|_| is_first).map(|text| Evidence { source: Seen::Log, text }))
         .with(probe.map(|message| Evidence { source: Seen::Probe, text: format!("from here: {message}") }))
-        .with(case.workload.map(|store| Evidence { source: Seen::Absence, text: format!("none of the workload cluster's {} is theirs", count(store.all(kinds::NODE).count(), "Node")) }))
+        .with(case.workload.map(|store| Evidence { source: Seen::Absence, text: format!("the workload cluster has {}, none with that provider ID", count(store.all(kinds::NODE).count(), "Node")) }))
         .advise("The API cannot show why. On the host or its console, read /var/log/cloud-init-output.log, then `journalctl -u kubelet`")
-        .advise(format!("From the host, check the way to the endpoint: curl -k https://{endpoint}/healthz"));
+        .look("From the host, check the way to the endpoint", format!("curl -k {}", quote(&format!("https://{endpoint}/healthz"))));
     vec![cause]
 }

@@ -80,7 +80,7 @@ fn cause<'a>(case: &Case<'a>, group: &[(&Node<'a>, &Object, Vec<&Node<'a>>)]) ->
         .filter(|paused| paused.is_true())
         .and_then(|paused| paused.since)
         .or(setter.and_then(|setter| setter.time));
-    let by = setter.map(|setter| format!(" by {}", setter.manager)).unwrap_or_default();
+    let by = setter.map(|setter| format!(" by the tool \"{}\"", setter.manager)).unwrap_or_default();
     let effect = match waiting.first() {
         Some(first) if first.is_settled() => format!("a change to {} is not applied", first.reference),
         Some(first) if first.id == node.id => format!("it cannot go on ({})", first.state.words()),

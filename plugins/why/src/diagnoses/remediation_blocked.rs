@@ -76,10 +76,11 @@ fn find(case: &Case) -> Vec<Cause> {
         causes.push(cause);
     }
     let is_refusal = |c: &&Condition| {
-        c.name == "OwnerRemediated"
+        (c.name.ends_with("Remediated") || c.name.starts_with("ExternalRemediation"))
             && c.is_false()
             && (c.reason.contains("CannotBe")
                 || c.reason.ends_with("Failed")
+                || c.reason.ends_with("NotFound")
                 || has_any(&c.message, &["can't remediate", "cannot remediate"]))
     };
     let refused: Vec<_> =
@@ -103,7 +104,11 @@ fn find(case: &Case) -> Vec<Cause> {
         .since(refusal.since)
         .with(sickness(&machines))
         .seen(Seen::Condition, refusal.to_string())
-        .advise("Repair the host by hand: deleting this Machine could lose etcd's quorum, or all of its data");
+        .advise(if refusal.name == "OwnerRemediated" {
+            "Repair the host by hand: deleting a control plane Machine could lose etcd's quorum, or all of its data"
+        } else {
+            "Repair the external remediation, or the host by hand"
+        });
         causes.push(cause);
     }
     causes.into_iter().map(|cause| Cause { lingers: true, ..cause }).collect()

@@ -1,8 +1,4 @@
-use kubectl_capi_shared::{
-    object::Object,
-    report::Risk,
-    text::{shorten, some_of},
-};
+use kubectl_capi_shared::{object::Object, report::Risk, text::some_of};
 
 use super::{Diagnosis, common};
 use crate::{
@@ -62,6 +58,13 @@ fn find(case: &Case) -> Vec<Cause> {
         })
         .collect();
     sick.retain(|Sick { app, trouble, awaited }| match trouble.ailment {
+        // A CNI often ships a second DaemonSet, for Windows, that rightly runs nowhere.
+        Ailment::NoPods if awaited.is_some() => {
+            let is_twin = |other: &&Object| {
+                other.kind == app.kind && awaited.is_some_and(|essential| workload::provides(other, essential))
+            };
+            workload::apps(store).filter(is_twin).all(|twin| pods::replicas(twin).0 == 0)
+        }
         _ if awaited.is_some() || workload::is_control_plane(app) => true,
         Ailment::NoPods => app.name() == "coredns",
         Ailment::Unschedulable if has_any(&trouble.words, &["persistentvolumeclaim"]) => false,
@@ -132,7 +135,7 @@ fn cause(case: &Case, store: &Store, group: &[Sick]) -> Cause {
     let mut cause = cause
         .about(group.iter().map(|sick| workload::reference(sick.app)))
         .explaining(victims.chain(claims).map(workload::reference).chain(addons))
-        .ending(shorten(trouble.words.split(": ").next().unwrap_or_default(), 70))
+        .ending(trouble.headline())
         .since(trouble.since)
         .with(trouble.evidence.clone())
         .with(lack.map(|lack| lack.evidence));

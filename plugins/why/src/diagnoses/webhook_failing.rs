@@ -89,7 +89,33 @@ fn find(case: &Case) -> Vec<Cause> {
             Some(callee),
         ));
     }
+    causes.extend(conversion(case));
     causes
+}
+
+/// Our own reads fail too when a CRD's conversion webhook does.
+fn conversion(case: &Case) -> Option<Cause> {
+    let (first, error) = common::unconvertible(case).next()?;
+    let crd = ObjectRef::new(
+        kinds::CRD.0,
+        kinds::CRD.1,
+        "",
+        &case.store.resource(kinds::named_by(&first.reference))?.full_name(),
+    )
+    .at(Place::Management);
+    let held = common::waiting_for_unread(case, common::unconvertible(case).map(|(node, _)| node));
+    let cause = Cause::holding(
+        case,
+        &held,
+        crd.clone(),
+        format!("The conversion webhook of {} fails, so none can be read: {}", first.reference.kind, gist(error)),
+    )
+    .seen(Seen::Probe, error)
+    .look(
+        "Check the Service and CA bundle under spec.conversion, and the provider's Pod behind them",
+        case.kubectl_on("describe", &crd, ""),
+    );
+    Some(cause)
 }
 
 fn defect(case: &Case, callee: &Callee) -> Option<String> {

@@ -80,10 +80,7 @@ fn find(case: &Case) -> Vec<Cause> {
     );
     let ours =
         if let Some(Unreached::Failed { step, message }) = case.unreached { Some((*step, message)) } else { None };
-    let theirs = complaints::log_lines(case, root, cluster)
-        .into_iter()
-        .rfind(|(_, line)| line.is_error && has_any(&line.raw, &["connect failed", "probe failed"]))
-        .map(|(_, line)| line.words());
+    let theirs = common::connection_error(case);
     let expired = case
         .graph
         .machines(plane)

@@ -235,7 +235,10 @@ fn trouble(wants: &mut Wants, case: &Case, cluster: &Object) {
     }
     if Essential::ALL.iter().any(|essential| Lack::find(case, *essential).is_some_and(|lack| lack.may_be_uninstalled()))
     {
-        wants.extend(Wants::of(Weight::Quiet, [kinds::CHART_PROXY, kinds::RESOURCE_SET].map(Read::all)));
+        wants.extend(Wants::of(
+            Weight::Quiet,
+            [kinds::CHART_PROXY, kinds::RESOURCE_SET, kinds::KUSTOMIZATION, kinds::HELM_RELEASE].map(Read::all),
+        ));
         kinds.extend(cluster.meta.label(addons::TANZU_RELEASE_LABEL).map(|_| kinds::CLUSTER_BOOTSTRAP));
     }
     // Until the CRDs' labels are in, a kind's controller could only be guessed.

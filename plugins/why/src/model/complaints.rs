@@ -134,7 +134,9 @@ pub fn stated(object: &Object, is_own: bool, now: Timestamp) -> Vec<Complaint> {
         .filter(|c| conditions::is_fault(c) && (is_own || !conditions::is_derived(c)))
         .collect();
     // The deprecated list often has the real error, and a summary only repeats it.
-    faults.sort_by_key(|c| (["Ready", "Available"].contains(&c.name.as_str()), c.severity != "Error"));
+    faults.sort_by_key(|c| {
+        (["Ready", "Available"].contains(&c.name.as_str()), c.severity != "Error", c.severity.is_empty())
+    });
     found.extend(faults.into_iter().map(|condition| {
         let said = format!("{} {}", condition.reason, condition.message);
         // An old condition takes a new time with each new request ID in its message.

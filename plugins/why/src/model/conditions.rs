@@ -51,8 +51,14 @@ pub fn is_fault(condition: &Condition) -> bool {
     } else {
         &condition.message
     };
-    is_bad(condition)
-        && ((is_alarming && !is_waiting(&condition.reason) && !is_waiting(&condition.message)) || is_failure(message))
+    if is_bad(condition) {
+        return (is_alarming && !is_waiting(&condition.reason) && !is_waiting(&condition.message))
+            || is_failure(message);
+    }
+    // A type of unknown polarity, or an Unknown, is bad news when both its reason and its message say so.
+    let is_good_news = condition.status != Status::Unknown
+        && (is_negative(&condition.name) || has_any(&condition.name, &["ready", "healthy", "available"]));
+    !is_good_news && is_failure(&condition.reason) && !condition.reason.starts_with("No") && is_failure(message)
 }
 
 /// On Cluster API's own kinds, the conditions that only repeat, sum up or wait for other objects'.

@@ -63,6 +63,8 @@ pub struct Node<'a> {
     /// How its parent refers to it, if it does.
     pub via: Option<Reference>,
     pub state: State,
+    /// It would not be done even if its children were.
+    pub has_own_trouble: bool,
     /// It cannot move before an earlier stage has, so its silence means nothing.
     pub is_held: bool,
 }
@@ -94,7 +96,9 @@ impl<'a> Graph<'a> {
         builder.skeleton(cluster);
         let mut graph = builder.graph;
         for id in (0..graph.nodes.len()).rev() {
-            graph.nodes[id].state = state::of(&graph, &graph.nodes[id], management.store, workload);
+            let own = state::own(&graph, &graph.nodes[id], management.store, workload);
+            graph.nodes[id].has_own_trouble = own != State::Settled;
+            graph.nodes[id].state = state::with_children(&graph, &graph.nodes[id], own);
         }
         for id in 0..graph.nodes.len() {
             graph.nodes[id].is_held = waits::is_held(&graph, &graph.nodes[id]);
@@ -184,6 +188,7 @@ impl<'a> Builder<'_, 'a> {
             children: Vec::new(),
             via,
             state: State::Settled,
+            has_own_trouble: false,
             is_held: false,
         });
         if let Some(parent) = parent {

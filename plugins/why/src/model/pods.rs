@@ -100,6 +100,11 @@ pub fn running_log(store: &Store, app: &Object) -> Option<LogRead> {
 }
 
 impl Trouble<'_> {
+    /// Its words without the quoted error.
+    pub fn headline(&self) -> &str {
+        self.words.split(": ").next().unwrap_or_default()
+    }
+
     /// The log that says why it crashed.
     pub fn crash_log(&self) -> Option<LogRead> {
         let pod = self.pod.filter(|_| self.ailment == Ailment::Crashing)?;
@@ -126,8 +131,8 @@ impl Trouble<'_> {
     /// Whether it has gone on for long enough to be more than a start-up's stumble.
     pub fn has_lasted(&self, now: Timestamp) -> bool {
         let grace = match self.ailment {
-            Ailment::OutOfMemory | Ailment::NoPods => 0,
-            Ailment::Crashing | Ailment::NotPulling | Ailment::Misconfigured | Ailment::Refused => 90,
+            Ailment::OutOfMemory => 0,
+            Ailment::NoPods | Ailment::Crashing | Ailment::NotPulling | Ailment::Misconfigured | Ailment::Refused => 90,
             Ailment::Unschedulable => 180,
             Ailment::NotReady => 600,
         };

@@ -53,8 +53,8 @@ fn pending_if(is: bool, words: impl FnOnce() -> String) -> State {
     if is { State::Pending(words()) } else { State::Settled }
 }
 
-/// Children are judged first.
-pub fn of(graph: &Graph, node: &Node, store: &Store, workload: Option<&Store>) -> State {
+/// The node's state, leaving its children's aside.
+pub fn own(graph: &Graph, node: &Node, store: &Store, workload: Option<&Store>) -> State {
     let object = match node.lookup {
         Lookup::Found(object) => object,
         Lookup::Gap => return State::Settled,
@@ -68,7 +68,7 @@ pub fn of(graph: &Graph, node: &Node, store: &Store, workload: Option<&Store>) -
         }
         Lookup::Absent => return State::Pending("does not exist".into()),
     };
-    let own = match node.role {
+    match node.role {
         Role::Template | Role::HealthCheck => State::Settled,
         Role::Need if kinds::built_in(kinds::of(object)).is_some() => State::Settled,
         _ if object.meta.deleted.is_some() => State::Pending("being deleted".into()),
@@ -98,8 +98,15 @@ pub fn of(graph: &Graph, node: &Node, store: &Store, workload: Option<&Store>) -
             }
         }
         _ => of_provider(object, node.role),
-    };
-    own.or(|| from_children(graph, node))
+    }
+}
+
+/// A node is not done while a child is not. Children are judged first.
+pub fn with_children(graph: &Graph, node: &Node, own: State) -> State {
+    match (own, from_children(graph, node)) {
+        (State::Unwell(words), State::Pending(_)) => State::Pending(words),
+        (own, theirs) => own.or(|| theirs),
+    }
 }
 
 fn from_children(graph: &Graph, node: &Node) -> State {
@@ -113,6 +120,7 @@ fn from_children(graph: &Graph, node: &Node) -> State {
             "{} not ready",
             count(unsettled.iter().filter(|child| child.role == Role::Machine).count(), "Machine")
         ),
+        _ if node.role == Role::Cluster => "not ready".into(),
         _ => format!("waits for its {}", first.reference.kind),
     };
     if first.state.is_pending() { State::Pending(words) } else { State::Unwell(words) }
@@ -273,7 +281,7 @@ fn of_pool(pool: &Object) -> State {
 }
 
 fn of_machine(machine: &Object, workload: Option<&Store>) -> State {
-    let Some(name) = nodes::name_of(machine) else { return State::Pending("has no Node".into()) };
+    let Some(name) = nodes::name_of(machine) else { return State::Pending("no Node yet".into()) };
     let of_node = match workload.map(|store| store.lookup(kinds::NODE, "", name)) {
         Some(Lookup::Found(node)) if nodes::is_ready(node) => State::Settled,
         Some(Lookup::Found(node)) if nodes::was_never_ready(node) => State::Pending("Node not ready".into()),
@@ -320,8 +328,13 @@ pub fn of_provider(object: &Object, role: Role) -> State {
             || super::complaints::status_error(object).is_some()
     };
     let words = || {
-        let told = conditions::most_telling(object)
-            .map(|c| if c.reason.is_empty() { c.to_string() } else { c.reason.clone() });
+        let told = conditions::most_telling(object).map(|c| {
+            if c.reason.is_empty() || c.reason.starts_with("Not") {
+                format!("{}={:?}", c.name, c.status)
+            } else {
+                c.reason.clone()
+            }
+        });
         told.unwrap_or_else(|| {
             if object.conditions.is_empty() { "not ready, and has no conditions" } else { "not ready" }.into()
         })

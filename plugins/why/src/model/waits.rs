@@ -63,11 +63,13 @@ impl<'a> Graph<'a> {
         let blocks = |child: &Node| match child.role {
             // A MachineSet that is held has still done what its MachineDeployment asked.
             Role::Set => !child.is_settled(),
-            // An add-on's trouble does not excuse the Cluster's, and an InfraMachine may be ready for what follows.
+            // An add-on's trouble does not excuse the Cluster's.
             Role::Addon if node.role == Role::Cluster => false,
             _ => !child.is_settled() && !child.is_held,
         };
-        let is_only_addons = node.role == Role::Cluster && node.state.words().starts_with("waits for its");
+        let is_only_addons = node.role == Role::Cluster
+            && !node.has_own_trouble
+            && !self.children(node).any(|child| child.role != Role::Addon && !child.is_settled());
         !node.is_settled() && !node.is_held && !is_only_addons && !self.children(node).any(blocks)
     }
 

@@ -69,7 +69,7 @@ fn headline(report: &Report<Why>) -> String {
 fn tree(page: &mut Page, branches: &[Branch]) {
     // From the bottom up, to know at each depth whether a sibling follows.
     let (mut continues, mut rows) = (Vec::<bool>::new(), Vec::new());
-    for branch in branches.iter().rev() {
+    for (branch, label) in branches.iter().zip(labels(branches)).rev() {
         continues.resize(branch.depth + 1, false);
         let rail = |(depth, goes_on): (usize, &bool)| match (depth == branch.depth, goes_on) {
             (true, true) => "├ ",
@@ -84,9 +84,21 @@ fn tree(page: &mut Page, branches: &[Branch]) {
             Health::Unread => Tone::Unsure,
         };
         let rails = continues.iter().enumerate().skip(1).map(rail).collect();
-        rows.push((rails, branch.object.to_string(), tone, format!("{} {}", tone.mark(), branch.state)));
+        rows.push((rails, label, tone, format!("{} {}", tone.mark(), branch.state)));
         continues[branch.depth] = true;
     }
     rows.reverse();
     page.outline(&rows);
+}
+
+/// A part that has its parent's name is shown by its kind alone.
+fn labels(branches: &[Branch]) -> Vec<String> {
+    let mut above: Vec<&str> = Vec::new();
+    let mut labels = Vec::new();
+    for Branch { depth, object, .. } in branches {
+        above.truncate(*depth);
+        labels.push(if above.last() == Some(&object.name.as_str()) { object.kind.clone() } else { object.to_string() });
+        above.push(&object.name);
+    }
+    labels
 }

@@ -10,7 +10,7 @@ use kubectl_capi_shared::{
 
 use crate::report::{Verdict, Why};
 
-const LONGEST_CAUSE: usize = 150;
+const LONGEST_CAUSE: usize = 220;
 const MOST_WARNINGS: usize = 6;
 
 pub fn fleet(page: &mut Page, list: &ReportList<Why>, source: &Source) {

@@ -1,0 +1,96 @@
+//! One real management cluster and one real workload cluster, which the live tests share.
+//!
+//! The workload cluster has no CNI. Each namespace of the management cluster holds one Cluster named `demo`.
+
+use std::{path::Path, process::Command, sync::LazyLock, time::Duration};
+
+use kubectl_capi_lab::{Kubelet, Options, Plane, Proxy};
+use kubectl_capi_shared::certs::encode_base64;
+use serde_json::json;
+
+use crate::world::{World, custom_kinds, provider_of};
+
+/// Stands wherever a credential can, in the namespace `no-cni`.
+pub const PLANTED: &str = "PLANTED0123456789";
+
+pub struct Lab {
+    pub management: Plane,
+    pub workload: Plane,
+}
+
+pub fn install_cluster_api(plane: &Plane) {
+    for kinds in custom_kinds().chunk_by(|a, b| a.group == b.group) {
+        let version = kinds[0].api_version();
+        let names: Vec<_> =
+            kinds.iter().map(|resource| (version.as_str(), resource.kind.as_str(), resource.namespaced)).collect();
+        plane.define(&names, &json!({"cluster.x-k8s.io/provider": provider_of(&kinds[0])}));
+    }
+}
+
+pub fn with_kubeconfig(world: World, text: &str) -> World {
+    world.with(&json!({"Secret demo-kubeconfig": {"data": {"value": encode_base64(text)}}}))
+}
+
+pub static LAB: LazyLock<Lab> = LazyLock::new(|| {
+    let [management, workload] = std::thread::scope(|scope| {
+        ["mgmt", "demo"]
+            .map(|name| scope.spawn(move || Plane::start(name, Options::default())))
+            .map(|thread| thread.join().unwrap())
+    });
+    install_cluster_api(&management);
+    // An aggregated API that is down leaves a broken group in discovery.
+    management.apply(
+        "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.down.example.com}, spec: {group: down.example.com,
+          version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: default, name: gone}}}",
+    );
+    let planted = format!(
+        "{{Cluster demo: {{metadata: {{annotations: {{kubectl.kubernetes.io/last-applied-configuration: {PLANTED}}}}}}},
+           KubeadmConfig w-0: {{spec: {{files: [{{content: {PLANTED}}}], joinConfiguration: {{discovery: {{bootstrapToken: {{token: {PLANTED}}}}}}}}}}},
+           HelmChartProxy cilium: {{spec: {{valuesTemplate: {PLANTED}}}, status: {{matchingClusters: [{{namespace: team, name: neighbour}}]}}}},
+           Machine neighbour-0: {{metadata: {{labels: {{cluster.x-k8s.io/cluster-name: neighbour}}}}}},
+           Event ours: {{involvedObject: {{kind: Machine, namespace: team, name: w-0}}, message: 'GET https://u:{PLANTED}@127.0.0.1/'}},
+           Event theirs: {{involvedObject: {{kind: Machine, namespace: team, name: neighbour-0}}, message: hello}},
+           workload Pod kube-system/dns: {{spec: {{containers: [{{name: a, image: a, env: [{{name: A, value: {PLANTED}}}]}}]}},
+                                          status: {{phase: Running}}, conditions: [Ready=True]}}}}"
+    );
+    let no_cni = World::firing("addon-selects-no-cluster").with_yaml(&planted);
+    no_cni.load(&workload, true, "default");
+    with_kubeconfig(no_cni, &std::fs::read_to_string(&workload.kubeconfig).unwrap()).load(&management, false, "no-cni");
+    World::healthy().load(&management, false, "fine");
+    World::healthy().with_yaml("[no-infrastructure]").load(&management, false, "log-only");
+    let line = |cluster: &str, error: &str| {
+        let time = jiff::Timestamp::now() + Duration::from_secs(1);
+        format!(
+            "{time} E0101 00:00:00.000000 1 c.go:1] \"Reconciler error\" err=\"{error}\" controllerKind=\"AcmeCluster\" AcmeCluster=\"{cluster}\"\n"
+        )
+    };
+    // Lines are stamped when they are asked for, so that they are fresh however late a test runs.
+    let log = move || {
+        line("log-only/demo", &format!("router quota exceeded, password={PLANTED}"))
+            + &line("log-only/neighbour", "access denied")
+    };
+    let kubelet = Kubelet::start(&management, "host");
+    kubelet.set_log("acme-system/acme-0/manager", false, &log());
+    std::thread::spawn(move || {
+        loop {
+            std::thread::sleep(Duration::from_secs(5));
+            kubelet.set_log("acme-system/acme-0/manager", false, &log());
+        }
+    });
+    Lab { management, workload }
+});
+
+pub fn why_with(kubeconfig: &Path, args: &[&str]) -> Command {
+    let mut why = crate::why(args);
+    why.env("KUBECONFIG", kubeconfig);
+    why
+}
+
+/// `why` as the management cluster's admin.
+pub fn why(args: &[&str]) -> Command {
+    why_with(&LAB.management.kubeconfig, args)
+}
+
+pub fn proxy() -> Proxy {
+    Proxy::start(&LAB.management, Duration::ZERO)
+}

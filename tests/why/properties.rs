@@ -1,0 +1,107 @@
+//! Seeded property tests over all the fixtures.
+
+use kubectl_capi_why::codes;
+use proptest::{
+    prelude::*,
+    sample::{Index, select},
+    test_runner::{Config, RngSeed},
+};
+use serde_json::{Value, json};
+
+use crate::{column, world::World};
+
+fn config(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 64, ..Config::default() }
+}
+
+fn pointers(value: &Value, at: &str, all: &mut Vec<String>) {
+    let fields = value.as_object().into_iter().flatten().map(|(key, value)| (key.replace('/', "~1"), value));
+    let items = value.as_array().into_iter().flatten().enumerate().map(|(i, value)| (i.to_string(), value));
+    for (key, child) in fields.chain(items) {
+        all.push(format!("{at}/{key}"));
+        pointers(child, &format!("{at}/{key}"), all);
+    }
+}
+
+fn odd_values() -> Vec<Value> {
+    let times = ["9999-12-30T22:00:00Z", "1970-01-01T00:00:01Z", "0001-01-01T00:00:00Z"].map(Value::from);
+    [
+        json!(null),
+        json!(""),
+        json!("é\u{0}/"),
+        json!(i64::MAX),
+        json!(i64::MIN),
+        json!(1.5),
+        json!(true),
+        json!([]),
+        json!([null]),
+        json!({}),
+    ]
+    .into_iter()
+    .chain(times)
+    .collect()
+}
+
+fn any_code() -> impl Strategy<Value = &'static str> {
+    select(codes().collect::<Vec<_>>())
+}
+
+proptest! {
+    #![proptest_config(config(200))]
+
+    #[test]
+    fn missing_and_mistyped_fields_never_panic(code in any_code(), edits in prop::collection::vec((any::<Index>(), select(odd_values())), 1..40)) {
+        let mut world = World::firing(code);
+        let (mut objects, mut all) = (json!(world.objects), Vec::new());
+        pointers(&objects, "", &mut all);
+        for (place, odd) in edits {
+            objects.pointer_mut(place.get(&all).as_str()).into_iter().for_each(|field| *field = odd.clone());
+        }
+        world.objects = serde_json::from_value(objects).unwrap();
+        // The runner fails on a panic.
+        prop_assert_eq!(&world.report(&["--tree"])["kind"], "WhyReport");
+    }
+
+    #[test]
+    fn a_refused_read_never_hides_a_problem_without_a_gap(code in any_code(), picks in prop::collection::vec(any::<Index>(), 1..4)) {
+        let mut world = World::firing(code);
+        prop_assume!(world.manifest.get("failed").is_none() && ["stuck", "degraded"].iter().any(|verdict| crate::world::fixture(code)["verdict"] == *verdict));
+        let keys: Vec<_> = world.objects.keys().cloned().collect();
+        let mut failed = Vec::new();
+        for key in picks.iter().map(|pick| pick.get(&keys)) {
+            let Some(object) = world.objects.get(key).cloned() else { continue };
+            let (is_workload, kind) = (key.starts_with("workload "), object["kind"].as_str().unwrap());
+            world.objects.retain(|key, other| other["kind"] != kind || key.starts_with("workload ") != is_workload);
+            failed.push(json!({
+                "in": if is_workload { "workload/team/demo" } else { "management" }, "code": 403, "message": "forbidden",
+                "group": kubectl_capi_shared::object::group_of(object["apiVersion"].as_str().unwrap()),
+                "resource": kubectl_capi_shared::discovery::plural_of(kind),
+            }));
+        }
+        world.manifest["failed"] = failed.into();
+        let report = world.report(&[]);
+        prop_assert!(report["verdict"] != "absent" && (report["verdict"] != "healthy" || column(&report["gaps"], "code").contains(&"forbidden")), "{report:#}");
+        let says_absent = |code: &&str| ["reference-missing", "controller-missing"].contains(code);
+        prop_assert!(says_absent(&code) || !column(&report["findings"], "code").iter().any(says_absent), "{report:#}");
+    }
+}
+
+proptest! {
+    #![proptest_config(config(40))]
+
+    #[test]
+    fn the_order_of_objects_and_conditions_does_not_matter(code in any_code(), salt in any::<u64>()) {
+        let world = World::firing(code);
+        let rank = |text: &str| text.bytes().fold(salt, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        let mut shuffled = world.clone();
+        shuffled.objects = world.objects.iter().map(|(key, object)| {
+            let mut object = object.clone();
+            if let Some(Value::Array(conditions)) = object.pointer_mut("/status/conditions") {
+                conditions.sort_by_key(|condition| rank(&condition.to_string()));
+            }
+            (format!("{}{}", if key.starts_with("workload ") { "workload " } else { "" }, rank(key)), object)
+        }).collect();
+        let [before, after] = [world, shuffled].map(|world| world.report(&[]));
+        prop_assert_eq!((&before["verdict"], column(&before["findings"], "summary")), (&after["verdict"], column(&after["findings"], "summary")));
+    }
+}

@@ -1,0 +1,45 @@
+//! `--wait`, as a bootstrap script uses it.
+
+use std::time::Duration;
+
+use kubectl_capi_lab::{Options, Plane, Proxy, Run, wait};
+
+use crate::{
+    lab::{self, install_cluster_api, why_with},
+    world::World,
+};
+
+#[test]
+fn it_outlasts_a_missing_cluster_a_restart_and_a_cause_that_clears() {
+    let plane = Plane::start("boot", Options::default());
+    install_cluster_api(&plane);
+    let proxy = Proxy::start(&plane, Duration::ZERO);
+    let asks_for = |path: &str| {
+        proxy.take_calls();
+        wait(path, || proxy.take_calls().iter().any(|call| call.path.contains(path)).then_some(()));
+    };
+    let mut waiting = why_with(
+        &proxy.kubeconfig,
+        &["demo", "-n", "team", "--wait", "--timeout", "10m", "--skip-workload", "-v", "1"],
+    );
+    let waiter = std::thread::spawn(move || waiting.run());
+    asks_for("/configmaps");
+    plane.stop_apiserver();
+    asks_for("/apis");
+    plane.start_apiserver();
+    World::firing("version-skew").load(&plane, false, "team");
+    asks_for("/events");
+    asks_for("/machines");
+    assert!(!waiter.is_finished());
+    World::healthy().load(&plane, false, "team");
+    waiter.join().unwrap().exits(0).says("waiting: There is no Cluster demo").says("team/demo is healthy");
+}
+
+#[test]
+fn a_timeout_exits_3_with_the_last_answer() {
+    let finished = lab::why(&["demo", "-n", "no-cni", "--wait", "--timeout", "1s", "-o", "json"]).run().exits(3);
+    assert_eq!(
+        (finished.json()["verdict"].as_str(), finished.json()["exitCode"].as_i64(), finished.stderr.as_str()),
+        (Some("stuck"), Some(3), "")
+    );
+}

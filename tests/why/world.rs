@@ -1,0 +1,263 @@
+//! Modelled clusters, written as changes to one healthy cluster: `fixtures/base.yaml`.
+//!
+//! A change maps `[workload] KIND [NAMESPACE/]NAME` to a merge patch, or to null to remove the object, and
+//! `[workload] log NAMESPACE/POD/FILE` to a log. Shorthands keep the fixtures small:
+//!
+//! - `<-20m>` is the time 20 minutes ago, and `<ca -12>` a CA bundle that ended 12 days ago;
+//! - `conditions: ["Ready=False Reason 20m: message"]` sets conditions by type, and `"Ready=-"` removes one;
+//! - `owner: KIND NAME` sets the owner, and `like: KIND NAME` starts from a copy of another object.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use jiff::{SignedDuration, Timestamp};
+use kubectl_capi_lab::{Plane, pki::Pair};
+use kubectl_capi_shared::{
+    certs::encode_base64,
+    cli::duration,
+    discovery::{Discovery, Resource, plural_of},
+    documents,
+};
+use serde_json::{Value, json};
+
+pub const NAMESPACE: &str = "team";
+pub const CLUSTER: &str = "demo";
+
+/// Each group's kinds; `!` marks those without a namespace. The first `BUILT_IN` need no CRD.
+const KINDS: &[(&str, &str)] = &[
+    ("v1", "ConfigMap Event Node! PersistentVolumeClaim Pod Secret"),
+    ("apps/v1", "DaemonSet Deployment StatefulSet"),
+    ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration!"),
+    ("apiextensions.k8s.io/v1", "CustomResourceDefinition!"),
+    ("apiregistration.k8s.io/v1", "APIService!"),
+    ("coordination.k8s.io/v1", "Lease"),
+    ("discovery.k8s.io/v1", "EndpointSlice"),
+    ("policy/v1", "PodDisruptionBudget"),
+    ("rbac.authorization.k8s.io/v1", "ClusterRole! ClusterRoleBinding!"),
+    ("storage.k8s.io/v1", "StorageClass! VolumeAttachment!"),
+    (
+        "cluster.x-k8s.io/v1beta2",
+        "Cluster ClusterClass Machine MachineDeployment MachineHealthCheck MachinePool MachineSet",
+    ),
+    ("controlplane.cluster.x-k8s.io/v1beta2", "KubeadmControlPlane"),
+    ("bootstrap.cluster.x-k8s.io/v1beta2", "KubeadmConfig KubeadmConfigTemplate"),
+    ("infrastructure.cluster.x-k8s.io/v1", "AcmeCluster AcmeMachine AcmeMachineTemplate AcmeServer"),
+    (
+        "addons.cluster.x-k8s.io/v1alpha1",
+        "ClusterResourceSet ClusterResourceSetBinding HelmChartProxy HelmReleaseProxy",
+    ),
+    ("ipam.cluster.x-k8s.io/v1beta2", "IPAddressClaim InClusterIPPool"),
+    ("runtime.cluster.x-k8s.io/v1beta2", "ExtensionConfig!"),
+    ("kustomize.toolkit.fluxcd.io/v1", "Kustomization"),
+    ("source.toolkit.fluxcd.io/v1", "GitRepository"),
+];
+const BUILT_IN: usize = 10;
+
+fn resources(groups: &[(&str, &str)]) -> Vec<Resource> {
+    let resource = |version: &str, kind: &str| {
+        let name = kind.trim_end_matches('!');
+        Resource::new(version, name, &plural_of(name), name == kind)
+    };
+    groups.iter().flat_map(|(version, kinds)| kinds.split(' ').map(|kind| resource(version, kind))).collect()
+}
+
+fn resource(kind: &str) -> Resource {
+    resources(KINDS).into_iter().find(|resource| resource.kind == kind).unwrap_or_else(|| panic!("unknown kind {kind}"))
+}
+
+/// The kinds that a management cluster needs CRDs for.
+pub fn custom_kinds() -> Vec<Resource> {
+    resources(&KINDS[BUILT_IN..])
+}
+
+pub fn provider_of(resource: &Resource) -> &'static str {
+    match resource.group.split('.').next() {
+        Some("infrastructure") => "infrastructure-acme",
+        Some("controlplane" | "bootstrap") => "kubeadm",
+        _ => "cluster-api",
+    }
+}
+
+pub fn fixture(name: &str) -> Value {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../tests/why/fixtures/{name}.yaml"));
+    let text = fs::read_to_string(&path).unwrap_or_else(|_| panic!("there is no {}", path.display()));
+    documents::parse(&text).unwrap_or_else(|problem| panic!("{name}: {problem}")).remove(0)
+}
+
+#[derive(Clone, Debug)]
+pub struct World {
+    pub now: Timestamp,
+    /// By their keys in the fixtures.
+    pub objects: BTreeMap<String, Value>,
+    pub logs: BTreeMap<String, String>,
+    /// Replaces fields of `snapshot.yaml`.
+    pub manifest: Value,
+}
+
+impl World {
+    pub fn healthy() -> Self {
+        let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap();
+        Self { now, objects: BTreeMap::new(), logs: BTreeMap::new(), manifest: json!({}) }.with(&fixture("base"))
+    }
+
+    /// The world in which a diagnosis fires.
+    pub fn firing(code: &str) -> Self {
+        Self::healthy().with(&fixture(code)["fires"])
+    }
+
+    pub fn with_yaml(self, changes: &str) -> Self {
+        self.with(&documents::parse(changes).unwrap()[0])
+    }
+
+    /// Applies one change, or a list of changes and names of `fixtures/states.yaml`.
+    pub fn with(mut self, changes: &Value) -> Self {
+        match changes {
+            Value::Array(steps) => return steps.iter().fold(self, Self::with),
+            Value::String(name) => {
+                return self.with(fixture("states").get(name).unwrap_or_else(|| panic!("no state {name}")));
+            }
+            _ => {}
+        }
+        let mut changes: Vec<_> = changes.as_object().expect("a change").iter().collect();
+        changes.sort_by_key(|(_, patch)| patch.get("like").is_some());
+        for (key, patch) in changes {
+            let patch: Value = serde_json::from_str(&self.expand(&patch.to_string())).unwrap();
+            match patch {
+                _ if key == "snapshot" => merge(&mut self.manifest, &patch),
+                Value::String(text) => drop(self.logs.insert(key.clone(), text)),
+                Value::Null => {
+                    assert!(self.objects.remove(key).is_some() || self.logs.remove(key).is_some(), "there is no {key}")
+                }
+                patch => self.patch(key, patch),
+            }
+        }
+        self
+    }
+
+    fn ago(&self, length: &str) -> Timestamp {
+        self.now - SignedDuration::try_from(duration(length).unwrap()).unwrap()
+    }
+
+    fn expand(&self, text: &str) -> String {
+        let mut parts = text.split('<');
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |done, part| match part.split_once('>') {
+            Some((word, rest)) if word.starts_with('-') => format!("{done}{}{rest}", self.ago(&word[1..])),
+            Some((word, rest)) if word.starts_with('+') => {
+                format!("{done}{}{rest}", self.now + (self.now - self.ago(&word[1..])))
+            }
+            Some((word, rest)) if word.starts_with("ca ") => {
+                format!("{done}{}{rest}", encode_base64(Pair::authority("ca", -400..word[3..].parse().unwrap()).cert))
+            }
+            _ => format!("{done}<{part}"),
+        })
+    }
+
+    fn patch(&mut self, key: &str, mut patch: Value) {
+        let (kind, path) = key.trim_start_matches("workload ").split_once(' ').unwrap();
+        let (resource, (namespace, name)) = (resource(kind), path.split_once('/').unwrap_or((NAMESPACE, path)));
+        let [like, owner, conditions] =
+            ["like", "owner", "conditions"].map(|field| patch.as_object_mut().unwrap().remove(field));
+        let start = like.map_or(self.objects.get(key), |like| Some(&self.objects[like.as_str().unwrap()]));
+        let mut object = start.cloned().unwrap_or_else(|| json!({"metadata": {"creationTimestamp": self.ago("2h")}}));
+        let metadata = json!({"name": name, "namespace": resource.namespaced.then_some(namespace)});
+        merge(&mut object, &json!({"apiVersion": resource.api_version(), "kind": kind, "metadata": metadata}));
+        merge(&mut object, &patch);
+        if let Some((kind, name)) = owner.as_ref().and_then(|owner| owner.as_str()?.split_once(' ')) {
+            let owner = json!({"apiVersion": self::resource(kind).api_version(), "kind": kind, "name": name, "uid": format!("uid-of-{name}")});
+            object["metadata"]["ownerReferences"] = json!([owner]);
+        }
+        for line in conditions.iter().flat_map(|lines| lines.as_array().unwrap()) {
+            self.set_condition(&mut object, line.as_str().unwrap());
+        }
+        self.objects.insert(key.into(), object);
+    }
+
+    fn set_condition(&self, object: &mut Value, line: &str) {
+        let (head, message) = line.split_once(": ").unwrap_or((line, ""));
+        let mut words = head.split(' ');
+        let (name, status) = words.next().unwrap().split_once('=').unwrap();
+        let (reason, age) =
+            (words.next().unwrap_or(name), words.next().unwrap_or(if status == "True" { "2h" } else { "20m" }));
+        let mut list: Vec<Value> = object["status"]["conditions"].as_array().cloned().unwrap_or_default();
+        list.retain(|condition| condition["type"] != name);
+        if status != "-" {
+            list.push(json!({"type": name, "status": status, "reason": reason, "message": message, "lastTransitionTime": self.ago(age)}));
+        }
+        object["status"]["conditions"] = list.into();
+    }
+
+    pub fn side(&self, workload: bool) -> Vec<Value> {
+        self.objects
+            .iter()
+            .filter(|(key, _)| key.starts_with("workload ") == workload)
+            .map(|(_, object)| object.clone())
+            .collect()
+    }
+
+    /// Writes it as a complete snapshot.
+    pub fn write(&self, dir: &Path) {
+        let write = |path: String, text: String| {
+            fs::create_dir_all(dir.join(&path).parent().unwrap()).unwrap();
+            fs::write(dir.join(path), text).unwrap();
+        };
+        let workload = format!("workload/{NAMESPACE}/{CLUSTER}");
+        let mut manifest = json!({
+            "version": 1, "capturedAt": self.now, "complete": true, "source": {"context": "mgmt", "server": "https://127.0.0.1:6443"},
+            "workloads": [{"namespace": NAMESPACE, "cluster": CLUSTER, "result": "reached"}],
+        });
+        merge(&mut manifest, &self.manifest);
+        write("snapshot.yaml".into(), manifest.to_string());
+        let definition = |resource: &Resource| {
+            let metadata =
+                json!({"name": resource.full_name(), "labels": {"cluster.x-k8s.io/provider": provider_of(resource)}});
+            json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": metadata})
+        };
+        write(
+            "management/objects/crds.json".into(),
+            json!(custom_kinds().iter().map(definition).collect::<Vec<_>>()).to_string(),
+        );
+        for (side, is_workload, kinds) in [("management", false, KINDS), (workload.as_str(), true, &KINDS[..BUILT_IN])]
+        {
+            write(
+                format!("{side}/discovery.json"),
+                json!(Discovery { resources: resources(kinds), broken: Vec::new() }.to_document()).to_string(),
+            );
+            write(format!("{side}/objects/all.json"), json!(self.side(is_workload)).to_string());
+        }
+        for (key, text) in &self.logs {
+            let side = if key.starts_with("workload ") { &workload } else { "management" };
+            write(format!("{side}/logs/{}.log", key.rsplit(' ').next().unwrap()), text.clone());
+        }
+    }
+
+    /// Stores one side in a real API server, with `namespace` for the fixtures' own. The server sets the ages.
+    pub fn load(&self, plane: &Plane, workload: bool, namespace: &str) {
+        let text =
+            json!(self.side(workload)).to_string().replace(&format!("\"{NAMESPACE}\""), &format!("\"{namespace}\""));
+        let mut objects: Vec<Value> = serde_json::from_str(&text).unwrap();
+        objects
+            .iter_mut()
+            .for_each(|object| drop(object["metadata"].as_object_mut().unwrap().remove("creationTimestamp")));
+        let namespaces: std::collections::BTreeSet<_> =
+            objects.iter().filter_map(|object| object["metadata"]["namespace"].as_str()).collect();
+        namespaces.into_iter().for_each(|name| plane.namespace(name));
+        // The Cluster comes last, so that nobody who waits for it sees it half there.
+        let (clusters, rest): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| object["kind"] == "Cluster");
+        plane.put_all(&rest);
+        plane.put_all(&clusters);
+    }
+}
+
+/// A JSON merge patch.
+pub fn merge(target: &mut Value, patch: &Value) {
+    let Value::Object(fields) = patch else { return *target = patch.clone() };
+    if !target.is_object() {
+        *target = json!({});
+    }
+    for (key, value) in fields {
+        match value {
+            Value::Null => drop(target.as_object_mut().unwrap().remove(key)),
+            value => merge(&mut target[key], value),
+        }
+    }
+}
