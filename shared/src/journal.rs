@@ -134,6 +134,13 @@ pub struct Selection {
     pub credential_namespaces: BTreeSet<String>,
 }
 
+impl Selection {
+    /// Whether a moving Cluster is in this namespace.
+    pub fn is_home(&self, namespace: &str) -> bool {
+        self.clusters.iter().any(|cluster| cluster.namespace == namespace)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Journal {

@@ -1,0 +1,206 @@
+//! The Flux and Argo CD objects that would re-create what a pivot deletes, and how each is stopped.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use kubectl_capi_shared::{
+    gitops::{self, Tool},
+    journal::{Side, Suspension},
+    object::{Field, Meta, Object},
+    report::{Finding, Risk},
+    text::quote,
+};
+use serde_json::{Value, json};
+
+use crate::{
+    findings::{self, about, as_warning},
+    model::{Item, Key, Snapshot, kinds},
+    plan::Plan,
+};
+
+#[derive(Default)]
+pub struct Appliers<'a> {
+    /// Parents first: a parent would undo the suspension of its child.
+    pub found: Vec<&'a Item>,
+    /// Named by an object's marks, and not on the source.
+    pub elsewhere: BTreeSet<Key>,
+    pub helm_releases: BTreeSet<Key>,
+}
+
+pub fn key_of(suspension: &Suspension) -> Key {
+    Key::new(&suspension.group, &suspension.kind, &suspension.namespace, &suspension.name)
+}
+
+fn is_argo(key: &Key) -> bool {
+    key.api_group == gitops::ARGO
+}
+
+/// The field that decides whether it applies by itself.
+pub fn switch(applier: &Item) -> &Value {
+    applier.at(if is_argo(&applier.key) { "spec.syncPolicy.automated" } else { "spec.suspend" }).0
+}
+
+/// The patch that sets [`switch`].
+pub fn set_switch(key: &Key, value: &Value) -> Value {
+    if is_argo(key) {
+        json!({"spec": {"syncPolicy": {"automated": value}}})
+    } else {
+        json!({"spec": {"suspend": value}})
+    }
+}
+
+/// The value of [`switch`] that stops it.
+pub fn off(key: &Key) -> Value {
+    if is_argo(key) { Value::Null } else { json!(true) }
+}
+
+pub fn is_on(key: &Key, switch: &Value) -> bool {
+    if is_argo(key) { !switch.is_null() && switch["enabled"] != false } else { *switch != true }
+}
+
+pub fn is_live(applier: &Item) -> bool {
+    is_on(&applier.key, switch(applier))
+}
+
+/// A suspension is noticed only by the next run.
+pub fn is_busy(applier: &Item) -> bool {
+    let status = applier.observed();
+    // Flux leaves this reason standing between the tries of a failing run.
+    let reconciling =
+        status.condition("Reconciling").is_some_and(|c| c.is_true() && c.reason != "ProgressingWithRetry");
+    reconciling || ["Running", "Terminating"].contains(&status.at("status.operationState.phase").text())
+}
+
+pub fn suspension(applier: &Item) -> Suspension {
+    let Key { api_group: group, kind, namespace, name, .. } = applier.key.clone();
+    Suspension { group, kind, namespace, name, before: switch(applier).clone() }
+}
+
+/// What it says that it applied to the cluster that it is in.
+fn inventory(applier: &Item) -> HashSet<Key> {
+    let destination = applier.at("spec.destination");
+    let local = destination.key("name").str().is_none_or(|name| name == "in-cluster")
+        && destination.key("server").str().is_none_or(|server| server.contains("kubernetes.default"));
+    if !local || applier.at("spec.kubeConfig").exists() {
+        return HashSet::new();
+    }
+    let status: Object = applier.observed();
+    let flux = status.at("status.inventory.entries").items().filter_map(|entry| {
+        let (namespace, rest) = entry.key("id").text().split_once('_')?;
+        let mut parts = rest.rsplitn(3, '_');
+        let (kind, group, name) = (parts.next()?, parts.next()?, parts.next()?);
+        Some(Key::new(group, kind, namespace, name))
+    });
+    let resource = |entry: Field| {
+        let text = |name| entry.key(name).text();
+        Key::new(text("group"), text("kind"), text("namespace"), text("name"))
+    };
+    flux.chain(status.at("status.resources").items().map(resource)).collect()
+}
+
+impl<'a> Appliers<'a> {
+    pub fn of(plan: &Plan<'a>, source: &'a Snapshot) -> Self {
+        let inventories: Vec<_> = source.appliers.values().map(|applier| (applier, inventory(applier))).collect();
+        let (mut appliers, mut heights) = (Self::default(), BTreeMap::new());
+        let mut level: Vec<_> = plan.leaving().map(|node| node.item).collect();
+        // A chain is no longer than there are appliers, which also ends a loop of them.
+        for height in 0..=inventories.len() {
+            let mut above = BTreeMap::new();
+            for item in level {
+                let direct =
+                    appliers.applying(item, &inventories).into_iter().filter(|applier| applier.key != item.key);
+                above.extend(direct.map(|applier| (&applier.key, applier)));
+            }
+            heights.extend(above.iter().map(|(key, applier)| (*key, (height, *applier))));
+            level = above.into_values().collect();
+        }
+        let mut found: Vec<_> = heights.into_values().collect();
+        found.sort_by_key(|(height, _)| std::cmp::Reverse(*height));
+        Self { found: found.into_iter().map(|(_, applier)| applier).collect(), ..appliers }
+    }
+
+    fn applying(&mut self, item: &Item, inventories: &[(&'a Item, HashSet<Key>)]) -> Vec<&'a Item> {
+        let (labels, annotations) = (item.labels.clone(), item.annotations.clone());
+        let meta = Meta { name: item.key.name.clone(), labels, annotations, ..Meta::default() };
+        let marked = gitops::applier(&item.key.kind, &meta);
+        let is_marked = |key: &Key| {
+            marked.as_ref().map(|marked| &marked.object).is_some_and(|named| {
+                kinds::is(key, &named.api_group, &named.kind)
+                    && key.name == named.name
+                    && (named.namespace.is_empty() || key.namespace == named.namespace)
+            })
+        };
+        match &marked {
+            Some(marked) if marked.tool == Tool::Helm => drop(self.helm_releases.insert(marked.object.clone())),
+            Some(marked) if !inventories.iter().any(|(applier, _)| is_marked(&applier.key)) => {
+                self.elsewhere.insert(marked.object.clone());
+            }
+            _ => {}
+        }
+        // Charts set this label too, so it counts only when there is an Application of that name.
+        let is_instance = |key: &Key| is_argo(key) && meta.label("app.kubernetes.io/instance") == Some(&key.name);
+        let applies = |(applier, inventory): &&(&'a Item, HashSet<Key>)| {
+            inventory.contains(&item.key) || is_marked(&applier.key) || is_instance(&applier.key)
+        };
+        inventories.iter().filter(applies).map(|(applier, _)| *applier).collect()
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &'a Item> {
+        self.found.iter().copied().filter(|applier| is_live(applier))
+    }
+
+    pub fn findings(&self, suspend: bool, vouched: bool) -> Vec<Finding> {
+        let generated = |applier: &&Item| applier.owners.iter().any(|owner| owner.kind == "ApplicationSet");
+        let live =
+            about(Side::Source, "applier-active", self.live().map(|applier| &applier.key), |names| match suspend {
+                true => format!(
+                    "{names} will be suspended and stay so, which also stops syncing for all else that they own."
+                ),
+                false => format!("{names} would re-create on the source what the pivot deletes, as a second manager."),
+            });
+        let live = live.map(|finding| match suspend {
+            true => as_warning(Finding { code: "applier-suspended", ..finding }),
+            false => finding.advise("Pass --suspend-gitops. That also stops syncing for whatever else they own."),
+        });
+        let reverted =
+            about(Side::Source, "applier-generated", self.live().filter(generated).map(|app| &app.key), |names| {
+                format!("An ApplicationSet generates {names}, and would undo a suspension.")
+            });
+        let elsewhere = about(Side::Source, "applier-not-found", &self.elsewhere, |names| {
+            format!(
+                "The objects' marks name {names}, which the source does not show. It may apply them from another cluster."
+            )
+        });
+        let elsewhere = elsewhere.map(|finding| match vouched {
+            true => as_warning(finding),
+            false => finding.advise("Stop it where it runs, or make sure that it is gone; then pass --gitops-stopped."),
+        });
+        let idle = self.found.iter().filter(|applier| !is_live(applier)).map(|applier| &applier.key);
+        let manual = about(Side::Source, "applier-idle", idle.chain(&self.helm_releases), |names| {
+            format!(
+                "{names} will not act unasked, but a sync or an upgrade on the source would re-create the moved objects."
+            )
+        });
+        let reverted =
+            reverted.map(|finding| finding.advise("Turn off automated sync in the ApplicationSet's template."));
+        [live, reverted, elsewhere, manual.map(as_warning)].into_iter().flatten().collect()
+    }
+}
+
+/// For after the move: how to switch on again what it switched off, children first.
+pub fn still_suspended(suspensions: &[Suspension], flags: &str) -> Option<Finding> {
+    let ours: Vec<_> =
+        suspensions.iter().rev().map(|s| (key_of(s), s)).filter(|(key, s)| is_on(key, &s.before)).collect();
+    let finding = about(Side::Source, "applier-suspended", ours.iter().map(|(key, _)| key), |names| {
+        format!("{names}: still suspended on the source, with all else that they own.")
+    })?;
+    let warning =
+        "First take the moved objects out of what the source syncs from Git, or they are built again. Then resume";
+    let resume = |finding: Finding, (i, (key, suspension)): (usize, &(Key, &Suspension))| {
+        let (kind, patch) =
+            (format!("{}.{}", key.kind.to_lowercase(), key.api_group), set_switch(key, &suspension.before));
+        let (namespace, kind, name, patch) = (quote(&key.namespace), quote(&kind), quote(&key.name), patch.to_string());
+        let command = format!("kubectl{flags} -n {namespace} patch {kind} {name} --type merge -p {}", quote(&patch));
+        finding.run(Risk::Disruptive, format!("{} {key}:", if i == 0 { warning } else { "Then" }), command)
+    };
+    Some(ours.iter().enumerate().fold(findings::as_warning(finding), resume))
+}

@@ -1,0 +1,155 @@
+//! A new pivot: preflight, the plan, the question, and then the move.
+
+use futures_util::future::{join, try_join};
+use jiff::Timestamp;
+use kubectl_capi_shared::{
+    journal::{Census, Journal, Phase, Side},
+    object::capi,
+    output,
+    report::Exit,
+};
+
+use super::{Outcome, Session, Unbegun, conduct, refusal};
+use crate::{
+    engine::holder,
+    findings::any_error,
+    model::{SIDES, Sides, namespace_key},
+    plan::Plan,
+    preflight::{
+        self, fitness,
+        select::{Unselected, select},
+    },
+    render,
+    report::Verdict,
+    server::Server,
+    step::State,
+    store::Store,
+};
+
+pub async fn run(session: &mut Session<'_>) -> Outcome {
+    let (mut source, mut target) = meet(session).await?;
+    session.explore(Sides { source: Some(&mut source), target: Some(&mut target) }).await?;
+    let skew = fitness::contract(Sides { source: &source, target: &target });
+    target.catalog.speak_as(&source.catalog);
+    let servers = Sides { source: &source, target: &target };
+
+    let (mut journal, mut state) = survey(session, servers).await?;
+    session.findings.extend(skew);
+    if any_error(&session.findings) {
+        return Ok(Verdict::Refused);
+    }
+    if session.args.dry_run {
+        return Ok(Verdict::Ready);
+    }
+    show_plan(session);
+    if session.confirm(&format!("Move {} to {}?", render::subject(&session.pivot), session.pivot.target))? {
+        let agreed = (session.pivot.clusters.clone(), journal.suspensions);
+        (journal, state) = survey(session, servers).await?;
+        if any_error(&session.findings) {
+            return Ok(Verdict::Refused);
+        }
+        if (&agreed.0, &agreed.1) != (&session.pivot.clusters, &journal.suspensions) {
+            return Err(refusal(
+                "source-changed",
+                "The Clusters or their appliers changed while you read the plan. Run it again.",
+            ));
+        }
+    }
+    if session.output.format.is_none() {
+        (session.findings, session.gaps) = (Vec::new(), Vec::new());
+    }
+    let sides = Sides { source: Some(&source), target: Some(&target) };
+    conduct::run(session, conduct::Start { stores: sides, keepers: sides, versions: Sides::default(), journal, state })
+        .await
+}
+
+/// Two different clusters, neither of them in a pivot.
+async fn meet(session: &mut Session<'_>) -> Outcome<(Server, Server)> {
+    let (there, here) = (session.client(Side::Target).await, session.client(Side::Source).await);
+    let ((source, here), (target, there)) =
+        try_join(session.greet(Side::Source, here?), session.greet(Side::Target, there?)).await?;
+    session.uids = Sides { source: Some(source.endpoint.uid.clone()), target: Some(target.endpoint.uid.clone()) };
+    if source.endpoint.uid == target.endpoint.uid {
+        return Err(refusal(
+            "same-cluster",
+            "The source and the target are one cluster: their kube-system has the same UID.",
+        ));
+    }
+    if let Some((side, stored)) = SIDES.into_iter().zip([here, there]).find_map(|(side, stored)| Some((side, stored?)))
+    {
+        session.describe_unfinished(&stored.journal, side);
+        let (subject, phase) = (render::subject(&session.pivot), stored.journal.phase);
+        return Err(refusal(
+            "pivot-under-way",
+            format!("The {side} is in a pivot of {subject} already, in phase {phase}."),
+        ));
+    }
+    Ok((source, target))
+}
+
+/// Reads both sides, and puts the plan and its findings in the report.
+async fn survey(session: &mut Session<'_>, servers: Sides<&Server>) -> Outcome<(Journal, State)> {
+    let args = session.args;
+    let clusters = servers.source.catalog.find(capi::CORE, "Cluster");
+    if let Some(finding) = clusters.and_then(|kind| fitness::unlabelled(Side::Source, kind, &session.flags.source)) {
+        return Err(Unbegun::Refused(Box::new(finding)));
+    }
+    let journal_home = async |side: Side| {
+        let found = servers[side].get(&namespace_key(&args.journal_namespace)).await;
+        matches!(found, Ok(None)).then_some(side)
+    };
+    let (forwarding, homeless) =
+        join(session.read_forwarding(servers.source), join(journal_home(Side::Source), journal_home(Side::Target)))
+            .await;
+    if let Some(side) = homeless.0.or(homeless.1) {
+        return Err(refusal(
+            "journal-namespace-missing",
+            format!("The {side} has no namespace {} for the journal.", args.journal_namespace),
+        ));
+    }
+    let mut selection = select(servers.source, args, &forwarding).await.map_err(|problem| match problem {
+        Unselected::Empty(finding) => Unbegun::Refused(finding),
+        Unselected::Ambiguous(error) => Unbegun::Unknown(error),
+        Unselected::Unread(error) => session.failure(Side::Source, &error),
+    })?;
+    let seen = loop {
+        let seen = session.look(Sides::from_fn(|side| Some(servers[side])), &selection).await?;
+        match Plan::new(&seen.source, &selection).widened(&selection) {
+            Some(wider) => selection = wider,
+            None => break seen,
+        }
+    };
+    let mut journal = Journal {
+        id: holder::random_id(),
+        side: Side::Source,
+        phase: Phase::Freeze,
+        started: Timestamp::now(),
+        source: servers.source.endpoint.clone(),
+        target: servers.target.endpoint.clone(),
+        holder: None,
+        selection,
+        suspensions: Vec::new(),
+        leaving: Census::default(),
+        backup: conduct::backup_folder(args)?,
+    };
+    let state = State { seen, flags: session.flags.clone(), no_wait: args.no_wait, ..State::default() };
+    let judged = preflight::run(args, servers, &state, &mut journal).await;
+    (session.findings, session.gaps) = judged.map_err(|(side, error)| session.failure(side, &error))?;
+    if let Some(gone) = journal.selection.clusters.iter().find(|cluster| cluster.uid.is_empty()) {
+        return Err(refusal("source-changed", format!("Cluster {} was deleted just now.", gone.name)));
+    }
+    session.pivot.set_journal(&journal);
+    session.pivot.set_objects(&journal, &state.seen);
+    Ok((journal, state))
+}
+
+/// With `-o`, stdout is kept for the one final report.
+fn show_plan(session: &Session) {
+    let mut page = session.output.page();
+    render::report(&mut page, &session.report(Verdict::Ready));
+    if session.output.format.is_none() {
+        output::print(&(page.finish() + "\n"), Exit::Ok);
+    } else if !session.args.yes && output::is_interactive() {
+        eprintln!("{}", page.finish());
+    }
+}

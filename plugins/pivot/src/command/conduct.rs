@@ -1,0 +1,150 @@
+//! Takes the lock, runs the engine, and reports how it ended.
+
+use std::cell::Cell;
+
+use kubectl_capi_shared::{
+    journal::{self, Journal, Phase, Side},
+    output,
+    report::{Finding, Fix, Risk, Severity},
+    text::quote,
+};
+
+use super::{Outcome, Session, Unbegun, refusal};
+use crate::{
+    appliers,
+    args::Args,
+    engine::{
+        Engine, Halt, Pace, holder,
+        lock::{Lock, record_key},
+    },
+    model::{Sides, names},
+    progress::Progress,
+    report::{Holds, Verdict},
+    server::Server,
+    step::State,
+};
+
+pub struct Start<'a> {
+    /// None for a lost side.
+    pub stores: Sides<Option<&'a Server>>,
+    /// The sides that keep a journal.
+    pub keepers: Sides<Option<&'a Server>>,
+    /// Of the journals to take over; none for a new pivot.
+    pub versions: Sides<Option<String>>,
+    pub journal: Journal,
+    pub state: State,
+}
+
+/// Absolute, since a later run may start elsewhere.
+pub fn backup_folder(args: &Args) -> Outcome<Option<String>> {
+    let absolute = |folder| std::path::absolute(folder).ok()?.into_os_string().into_string().ok();
+    let unusable = || Unbegun::Unknown("--backup needs a path that is valid UTF-8".into());
+    args.backup.as_ref().map(|folder| absolute(folder).ok_or_else(unusable)).transpose()
+}
+
+pub async fn run(session: &mut Session<'_>, start: Start<'_>) -> Outcome {
+    let Start { stores, keepers, versions, journal, state } = start;
+    let (is_new, pace) = (versions == Sides::default(), Pace::new(session.args.timeout));
+    let key = record_key(&session.args.journal_namespace, journal::JOURNAL_NAME);
+    let lock = Lock::new(keepers, key, holder::this_process(), journal.clone(), versions, pace);
+    let (progress, interrupted) = (Progress::new(session.pivot.objects.len()), Cell::new(false));
+    let work = async {
+        match lock.save(&journal).await {
+            Err(Halt::Locked(side)) if !is_new || lock.unlock().await.is_ok() => return Err(side),
+            Err(halt) => return Ok(Err(halt)),
+            Ok(()) => {}
+        }
+        Ok(Engine { stores, lock: &lock, state, pace, progress: &progress, interrupted: &interrupted }.run().await)
+    };
+    let outcome = tokio::select! {
+        biased;
+        () = await_signals(&interrupted) => Ok(Err(Halt::Interrupted)),
+        outcome = work => outcome,
+    };
+    progress.stop();
+    let outcome =
+        outcome.map_err(|side| refusal("pivot-under-way", format!("Another run has just taken the {side}'s lock.")))?;
+    let journal = lock.journal().await;
+    let Err(halt) = outcome else { return Ok(finished(session, &journal)) };
+    session.findings.extend(explain(session, halt));
+    let stored = tokio::time::timeout(RELEASE_TIME, lock.release()).await.ok().flatten();
+    let side = if keepers.source.is_some() { Side::Source } else { Side::Target };
+    session.describe_unfinished(&stored.filter(|stored| stored.id == journal.id).unwrap_or(journal), side);
+    Ok(Verdict::Unfinished)
+}
+
+/// Whoever stopped the run wants its last words more than a tidy lock, which runs out anyway.
+const RELEASE_TIME: std::time::Duration = std::time::Duration::from_secs(5);
+
+/// The first signal asks for a stop at a safe point. This returns at the second.
+async fn await_signals(interrupted: &Cell<bool>) {
+    loop {
+        #[cfg(unix)]
+        let terminate = async {
+            match tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+                Ok(mut signal) => signal.recv().await,
+                Err(_) => None,
+            }
+        };
+        #[cfg(not(unix))]
+        let terminate = async { None::<()> };
+        tokio::select! {
+            Ok(()) = tokio::signal::ctrl_c() => {}
+            Some(()) = terminate => {}
+            else => std::future::pending().await,
+        }
+        if interrupted.replace(true) {
+            return;
+        }
+        output::note("Stopping once the writes under way have ended; interrupt again to stop at once.");
+    }
+}
+
+fn explain(session: &Session, halt: Halt) -> Vec<Finding> {
+    let error = |code, summary: String| vec![Finding::new(Severity::Error, code, summary)];
+    match halt {
+        Halt::Stopped(findings) => findings,
+        Halt::Interrupted => error("interrupted", "Interrupted.".into()),
+        Halt::Locked(side) => {
+            error("lock-lost", format!("Another run has taken over the {side}'s journal, so this one stopped."))
+        }
+        Halt::Request { side, action, error: cause } => error(
+            "request-failed",
+            format!("Could not {action} on the {side}: {}", cause.with_next_step(&session.flags[side])),
+        ),
+    }
+}
+
+fn finished(session: &mut Session, journal: &Journal) -> Verdict {
+    const GIVEN_UP: &str = "was given up for lost: if it ever returns, run the same command without vouching";
+    let is_abort = journal.phase == Phase::Abort;
+    let mut holds = if is_abort { Holds::RESTORED } else { Holds::MOVED };
+    match session.lost() {
+        Some(Side::Source) => holds.source = GIVEN_UP,
+        Some(Side::Target) => holds.target = GIVEN_UP,
+        None => {}
+    }
+    (session.pivot.phase, session.pivot.holds, session.pivot.next) = (None, Some(holds), Vec::new());
+    if is_abort {
+        return Verdict::Aborted;
+    }
+    session.findings.retain(|finding| finding.code != "applier-suspended");
+    session.findings.extend(
+        appliers::still_suspended(&journal.suspensions, &session.flags.source).filter(|_| session.lost().is_none()),
+    );
+    let entries = session.pivot.clusters.iter().zip(&journal.selection.clusters);
+    let paused: Vec<_> = entries.filter(|(_, cluster)| cluster.paused == Some(true)).map(|(key, _)| key).collect();
+    if !paused.is_empty() {
+        let summary = format!("{}: paused before the pivot, and still paused.", names(paused));
+        session.findings.push(Finding::new(Severity::Info, "still-paused", summary));
+    }
+    let which = match &session.pivot.clusters[..] {
+        [only] => format!("-n {} {}", quote(&only.namespace), quote(&only.name)),
+        _ => "-A".into(),
+    };
+    let text =
+        if session.args.no_wait { "Adoption was not awaited. Ask the target:" } else { "From now on, ask the target:" };
+    let command = Some(format!("kubectl capi why{} {which}", session.flags.target));
+    session.pivot.next.push(Fix { text: text.into(), command, risk: Risk::Safe });
+    Verdict::Done
+}

@@ -1,0 +1,246 @@
+//! The three things that the command does: begin a pivot, recover one, and say where one stands.
+
+mod begin;
+mod conduct;
+mod recover;
+mod status;
+
+use futures_util::future::{join, try_join};
+use jiff::Timestamp;
+use kubectl_capi_shared::{
+    cli::ConnectionArgs,
+    client::{Client, Error},
+    journal::{self, Forwarding, Journal, Selection, Side},
+    kubeconfig,
+    output::{self, Output},
+    report::{Exit, Finding, Fix, Gap, Risk, Severity, Source},
+    text::quote,
+};
+
+use crate::{
+    args::Args,
+    engine::lock::record_key,
+    model::{Look, Sides, Snapshot},
+    render,
+    report::{Holds, Pivot, Report, Verdict},
+    server::Server,
+    store::Store,
+};
+
+/// An end before anything was written.
+enum Unbegun {
+    Refused(Box<Finding>),
+    Unknown(String),
+}
+
+type Outcome<T = Verdict> = Result<T, Unbegun>;
+
+fn refusal(code: &'static str, summary: impl Into<String>) -> Unbegun {
+    Unbegun::Refused(Box::new(Finding::new(Severity::Error, code, summary)))
+}
+
+/// A journal, and the `resourceVersion` that it was read at.
+#[derive(Clone)]
+struct Stored {
+    journal: Journal,
+    version: String,
+}
+
+/// One run of the command, and the report that it builds up.
+struct Session<'a> {
+    args: &'a Args,
+    output: Output,
+    /// The flags that send a suggested command to each side.
+    flags: Sides<String>,
+    /// Of the sides that have answered.
+    uids: Sides<Option<String>>,
+    source: Source,
+    pivot: Pivot,
+    findings: Vec<Finding>,
+    gaps: Vec<Gap>,
+}
+
+pub async fn run(args: Args) -> Exit {
+    let mut session = Session {
+        args: &args,
+        output: Output::new(&args.output),
+        flags: Sides::default(),
+        uids: Sides::default(),
+        source: Source::default(),
+        pivot: Pivot::default(),
+        findings: Vec::new(),
+        gaps: Vec::new(),
+    };
+    let outcome = if args.status {
+        status::run(&mut session).await
+    } else if args.resume || args.abort {
+        recover::run(&mut session).await
+    } else {
+        begin::run(&mut session).await
+    };
+    let report = match outcome {
+        Ok(verdict) => session.report(verdict),
+        Err(Unbegun::Refused(finding)) => {
+            session.findings.push(*finding);
+            session.report(Verdict::Refused)
+        }
+        Err(Unbegun::Unknown(error)) => Report::failed(session.source.clone(), session.pivot.clone(), error),
+    };
+    session.output.report(&report, render::report)
+}
+
+impl Session<'_> {
+    fn report(&self, verdict: Verdict) -> Report {
+        let mut report = Report::new(self.source.clone(), Timestamp::now(), verdict, self.pivot.clone());
+        (report.findings, report.gaps) = (self.findings.clone(), self.gaps.clone());
+        report.findings.sort_by_key(|finding| finding.severity);
+        report
+    }
+
+    fn failure(&self, side: Side, error: &Error) -> Unbegun {
+        let address = if side == Side::Source { &self.source } else { &self.pivot.target };
+        let who = if address.server.is_empty() { format!("the {side}") } else { format!("the {side} ({address})") };
+        if error.code() == Some(403) && !self.args.status && !error.to_string().contains("system:anonymous") {
+            let finding = Finding::new(Severity::Error, "permission-missing", format!("On {who}: {error}"));
+            let command = format!("kubectl capi canI{} --error {}", self.flags[side], quote(&error.to_string()));
+            return Unbegun::Refused(Box::new(finding.run(Risk::Safe, "See why, and the smallest grant:", command)));
+        }
+        Unbegun::Unknown(format!("{who}: {}", error.with_next_step(&self.flags[side])))
+    }
+
+    /// Loads a side's kubeconfig and credential. Nothing is dialled yet.
+    async fn client(&mut self, side: Side) -> Outcome<Client> {
+        let missing = || Unbegun::Unknown("name the target with --to-kubeconfig, --to-context or both".into());
+        let args: ConnectionArgs =
+            if side == Side::Source { self.args.source() } else { self.args.target().ok_or_else(missing)? };
+        let connection = kubeconfig::connection(&args).map_err(|error| self.failure(side, &error.into()))?;
+        self.flags[side] = args.flags_for(connection.context.as_deref());
+        *if side == Side::Source { &mut self.source } else { &mut self.pivot.target } = connection.source();
+        Client::new(connection).await.map_err(|error| self.failure(side, &error))
+    }
+
+    /// Learns which cluster a side is, and reads its journal.
+    async fn greet(&self, side: Side, client: Client) -> Outcome<(Server, Option<Stored>)> {
+        let (server, stored) =
+            join(Server::greet(client.clone()), self.read_journal(side, &Server::anonymous(client))).await;
+        Ok((server.map_err(|error| self.failure(side, &error))?, stored?))
+    }
+
+    async fn read_journal(&self, side: Side, server: &Server) -> Outcome<Option<Stored>> {
+        let key = record_key(&self.args.journal_namespace, journal::JOURNAL_NAME);
+        let Some(found) = server.get(&key).await.map_err(|error| self.failure(side, &error))? else { return Ok(None) };
+        match Journal::from_data(found.at("data")) {
+            Ok(journal) => Ok(Some(Stored { journal, version: found.version })),
+            Err(problem) => {
+                Err(Unbegun::Unknown(format!("cannot read the {side}'s journal, ConfigMap {}: {problem}", key.path())))
+            }
+        }
+    }
+
+    /// It only adds to an answer, so one that cannot be read counts as empty.
+    async fn read_forwarding(&self, server: &Server) -> Forwarding {
+        let found =
+            server.get(&record_key(&self.args.journal_namespace, journal::FORWARDING_NAME)).await.ok().flatten();
+        found.and_then(|found| Forwarding::from_data(found.at("data")).ok()).unwrap_or_default()
+    }
+
+    async fn explore(&self, servers: Sides<Option<&mut Server>>) -> Outcome<()> {
+        let explore = async |side, server: Option<&mut Server>| match server {
+            Some(server) => server.explore().await.map_err(|error| self.failure(side, &error)),
+            None => Ok(()),
+        };
+        try_join(explore(Side::Source, servers.source), explore(Side::Target, servers.target)).await.map(drop)
+    }
+
+    async fn look(&self, servers: Sides<Option<&Server>>, selection: &Selection) -> Outcome<Sides<Snapshot>> {
+        let look = async |side, look| {
+            let mut seen = Snapshot::default();
+            if let Some(server) = servers[side] {
+                seen.update(&look, server.look(selection, &look).await.map_err(|error| self.failure(side, &error))?);
+            }
+            Ok(seen)
+        };
+        let (source, target) =
+            try_join(look(Side::Source, Look::Everything), look(Side::Target, Look::Movable)).await?;
+        Ok(Sides { source, target })
+    }
+
+    /// Returns whether a person had to answer, which may have taken any length of time.
+    fn confirm(&self, question: &str) -> Outcome<bool> {
+        if self.args.yes {
+            return Ok(false);
+        }
+        if !output::is_interactive() {
+            return Err(Unbegun::Unknown("there is no terminal to ask on; pass --yes to go ahead".into()));
+        }
+        match dialoguer::Confirm::new()
+            .with_prompt(kubectl_capi_shared::text::clean(question))
+            .default(false)
+            .interact()
+        {
+            Ok(true) => Ok(true),
+            _ => Err(Unbegun::Unknown("not confirmed; nothing was changed".into())),
+        }
+    }
+
+    /// A journal may be of a pivot between other clusters than those we were given, or in the other direction.
+    fn is_about_ours(&self, journal: &Journal) -> bool {
+        let fits =
+            |side, uid: &String| self.uids[side].as_ref().is_some_and(|ours| ours == uid) || self.lost() == Some(side);
+        fits(Side::Source, &journal.source.uid) && fits(Side::Target, &journal.target.uid)
+    }
+
+    fn lost(&self) -> Option<Side> {
+        self.args.source_lost.then_some(Side::Source).or(self.args.target_lost.then_some(Side::Target))
+    }
+
+    /// Says which side holds what, and what to run. `here` is the side that `journal` was read from, as we call it.
+    fn describe_unfinished(&mut self, journal: &Journal, here: Side) {
+        let flags = if self.is_about_ours(journal) {
+            let file = self
+                .args
+                .to_kubeconfig
+                .as_ref()
+                .map(|file| format!(" --to-kubeconfig {}", quote(&file.to_string_lossy())));
+            format!(
+                "{}{}{}",
+                self.flags.source,
+                file.unwrap_or_default(),
+                context_flag("--to-context", &self.pivot.target)
+            )
+        } else {
+            (self.source, self.pivot.target) = (journal.source.address.clone(), journal.target.address.clone());
+            let to = context_flag("--to-context", &self.pivot.target);
+            if journal.side == Side::Source {
+                format!("{}{to}", self.flags[here])
+            } else {
+                context_flag("--context", &self.source) + &to
+            }
+        };
+        let namespace = Some(&self.args.journal_namespace).filter(|namespace| *namespace != journal::DEFAULT_NAMESPACE);
+        let flags = flags
+            + &namespace.map(|namespace| format!(" --journal-namespace {}", quote(namespace))).unwrap_or_default();
+        let next = |text: &str, task: &str| Fix {
+            text: text.into(),
+            command: Some(format!("kubectl capi pivot {task}{flags}")),
+            risk: Risk::Safe,
+        };
+        self.pivot.set_journal(journal);
+        (self.pivot.phase, self.pivot.holds) = (Some(journal.phase), Some(Holds::during(journal.phase)));
+        self.pivot.next = match journal.phase {
+            _ if self.args.source_lost && journal.phase.is_committed() => {
+                vec![next("Go on:", "--resume --source-lost")]
+            }
+            phase if phase.is_committed() => vec![next("It is past its commit, so go on:", "--resume")],
+            journal::Phase::Abort => vec![next(
+                "Finish undoing it:",
+                if self.args.target_lost { "--abort --target-lost" } else { "--abort" },
+            )],
+            _ => vec![next("Go on:", "--resume"), next("Or undo it:", "--abort")],
+        };
+    }
+}
+
+fn context_flag(flag: &str, address: &Source) -> String {
+    if address.context.is_empty() { String::new() } else { format!(" {flag} {}", quote(&address.context)) }
+}

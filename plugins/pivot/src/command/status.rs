@@ -1,0 +1,70 @@
+//! `--status`: reads the journal of the side that the context points at, and changes nothing.
+
+use kubectl_capi_shared::{
+    journal::Side,
+    report::{Finding, Severity},
+    text::{age, some_of},
+};
+
+use super::{Outcome, Session};
+use crate::{
+    engine::{holder, lock::EXPIRY},
+    report::Verdict,
+    server::Server,
+    store::Store,
+};
+
+const MOST_MOVES: usize = 3;
+
+pub async fn run(session: &mut Session<'_>) -> Outcome {
+    let server = Server::anonymous(session.client(Side::Source).await?);
+    let mut found = session.read_journal(Side::Source, &server).await?.map(|stored| (Side::Source, stored));
+    if session.args.target().is_some() {
+        let client = session.client(Side::Target).await?;
+        match (session.greet(Side::Target, client).await, &found) {
+            (Ok((target, theirs)), _) => {
+                session.uids.target = Some(target.endpoint.uid);
+                session.uids.source = Server::greet(server.client.clone()).await.ok().map(|source| source.endpoint.uid);
+                found = found.or(theirs.map(|stored| (Side::Target, stored)));
+            }
+            (Err(problem), None) => return Err(problem),
+            // The source's journal decides, and is most wanted when the target is down.
+            (Err(_), Some(_)) => {}
+        }
+    }
+    let Some((here, stored)) = found else {
+        mention_moves(session, &server).await;
+        return Ok(Verdict::None);
+    };
+    let (journal, now) = (stored.journal, server.now());
+    session.describe_unfinished(&journal, here);
+    let began = format!("It began {} ago.", age(journal.started, now));
+    let running = journal.holder.as_ref().filter(|holder| {
+        now.duration_since(holder.heartbeat).unsigned_abs() < EXPIRY
+            && !holder::has_ended(holder, &holder::this_process())
+    });
+    let finding = match running {
+        Some(holder) => {
+            let summary = format!(
+                "{began} Process {} on {} was running it {} ago.",
+                holder.pid,
+                holder.host,
+                age(holder.heartbeat, now)
+            );
+            Finding::new(Severity::Info, "pivot-under-way", summary)
+        }
+        None => Finding::new(Severity::Warning, "interrupted", format!("{began} Nothing is running it now.")),
+    };
+    session.findings.push(Finding { since: Some(journal.started), ..finding });
+    Ok(Verdict::Unfinished)
+}
+
+/// The latest moves away from this side: whoever finds no pivot is often looking for one that has finished.
+pub async fn mention_moves(session: &mut Session<'_>, server: &Server) {
+    let forwarding = session.read_forwarding(server).await;
+    for moved in forwarding.0.chunk_by(|a, b| a.pivot == b.pivot).rev().take(MOST_MOVES) {
+        let clusters = some_of(moved.iter().map(|forward| format!("{}/{}", forward.namespace, forward.name)), 3);
+        let summary = format!("{clusters} moved to {}, {} ago.", moved[0].to.address, age(moved[0].at, server.now()));
+        session.findings.push(Finding { since: Some(moved[0].at), ..Finding::new(Severity::Info, "moved", summary) });
+    }
+}

@@ -1,0 +1,25 @@
+//! `kubectl capi pivot` moves clusters between management clusters. Through any crash, at most one side manages a
+//! cluster, and one side holds all of it.
+//!
+//! `plan` says what moves and `step` what to do next; both are pure. `engine` makes the writes, through a `Store`.
+
+mod appliers;
+mod args;
+mod backup;
+mod command;
+mod engine;
+mod findings;
+mod model;
+mod plan;
+mod preflight;
+mod progress;
+mod render;
+mod report;
+mod server;
+#[cfg(test)]
+mod simulation;
+mod step;
+mod store;
+
+pub use args::Args;
+pub use command::run;

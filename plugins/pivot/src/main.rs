@@ -1,0 +1,5 @@
+use clap::Parser;
+
+fn main() -> std::process::ExitCode {
+    kubectl_capi_shared::cli::run(kubectl_capi_pivot::run(kubectl_capi_pivot::Args::parse()))
+}

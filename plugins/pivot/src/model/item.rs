@@ -1,0 +1,175 @@
+//! One stored object, whole enough to be written to the other side.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kubectl_capi_shared::{
+    discovery::Resource,
+    object::{Field, Labels, Object, capi},
+};
+use serde::{Deserialize, de::Error as _};
+use serde_json::{Value, json, value::RawValue};
+
+use super::{
+    Key, Reference, digest,
+    marks::{self, Stamp},
+};
+
+/// What the move labels, on an object or on its CRD, ask for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rooting {
+    #[default]
+    None,
+    Alone,
+    Hierarchy,
+}
+
+impl Rooting {
+    pub fn of(labels: &Labels) -> Self {
+        if labels.contains_key(marks::MOVE_HIERARCHY) {
+            Self::Hierarchy
+        } else if labels.contains_key(marks::MOVE) {
+            Self::Alone
+        } else {
+            Self::None
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub key: Key,
+    pub api_version: String,
+    pub uid: String,
+    pub version: String,
+    pub terminating: bool,
+    pub labels: Labels,
+    pub annotations: Labels,
+    pub owners: Vec<OwnerReference>,
+    pub finalizers: Vec<String>,
+    /// Everything but `metadata` and `status`.
+    pub content: Value,
+    pub rooting: Rooting,
+    pub references: Vec<Reference>,
+    /// Whether its controller says that it is paused. None if it does not report on that.
+    pub reports_paused: Option<bool>,
+    /// Changes with anything that a copy must carry, and with nothing else.
+    pub digest: String,
+    stamp: Option<Stamp>,
+    // These two stay text: parsed, they would be most of a pivot's memory.
+    managed_fields: String,
+    status: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    name: String,
+    namespace: String,
+    uid: String,
+    resource_version: String,
+    generation: Option<i64>,
+    deletion_timestamp: Option<String>,
+    labels: Option<Labels>,
+    annotations: Option<Labels>,
+    owner_references: Option<Vec<OwnerReference>>,
+    finalizers: Option<Vec<String>>,
+    managed_fields: Option<Box<RawValue>>,
+}
+
+impl Item {
+    /// `rooting` is the kind's.
+    pub fn parse(json: &str, resource: &Resource, rooting: Rooting) -> serde_json::Result<Self> {
+        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(json)?;
+        let mut take = |name| fields.remove(name).map_or("null", RawValue::get);
+        let meta: Metadata = serde_json::from_str(take("metadata"))?;
+        if meta.name.is_empty() {
+            return Err(serde_json::Error::missing_field("name"));
+        }
+        let status = take("status").to_owned();
+        fields.retain(|name, _| name != "apiVersion" && name != "kind");
+        let content = fields.into_iter().map(|(name, raw)| Ok((name, serde_json::from_str(raw.get())?)));
+        let content = Value::Object(content.collect::<serde_json::Result<_>>()?);
+        let key = Key::new(&resource.group, &resource.kind, &meta.namespace, &meta.name);
+        let (labels, annotations) = (meta.labels.unwrap_or_default(), meta.annotations.unwrap_or_default());
+        let mut item = Self {
+            api_version: resource.api_version(),
+            uid: meta.uid,
+            version: meta.resource_version,
+            terminating: meta.deletion_timestamp.is_some(),
+            owners: meta.owner_references.unwrap_or_default(),
+            finalizers: meta.finalizers.unwrap_or_default(),
+            rooting: rooting.max(Rooting::of(&labels)),
+            references: Reference::all_in(&key, &content),
+            reports_paused: None,
+            digest: String::new(),
+            stamp: annotations.get(marks::STAMP).and_then(|stamp| serde_json::from_str(stamp).ok()),
+            managed_fields: meta.managed_fields.map(|raw| raw.get().to_owned()).unwrap_or_default(),
+            key,
+            labels,
+            annotations,
+            content,
+            status,
+        };
+        if item.status.contains("\"Paused\"") {
+            item.reports_paused = item.observed().condition("Paused").map(|paused| {
+                paused.is_true() && paused.observed_generation.is_none_or(|seen| Some(seen) >= meta.generation)
+            });
+        }
+        let carried = (&item.content, &item.labels, item.own_annotations(), &item.owners);
+        item.digest = digest(&serde_json::to_vec(&carried)?);
+        Ok(item)
+    }
+
+    pub fn at(&self, path: &str) -> Field<'_> {
+        Field(&self.content).at(path)
+    }
+
+    pub fn status(&self) -> Value {
+        serde_json::from_str(&self.status).unwrap_or_default()
+    }
+
+    /// Its `status`, with the conditions read.
+    pub fn observed(&self) -> Object {
+        Object::from(json!({"status": self.status()}))
+    }
+
+    /// Without a pivot's marks.
+    pub fn own_annotations(&self) -> Labels {
+        let own = self.annotations.iter().filter(|(name, value)| !marks::is_mark(name, value));
+        own.map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
+    /// Its `managedFields`, without ours.
+    pub fn other_managers(&self) -> Vec<Value> {
+        let mut entries: Vec<Value> = serde_json::from_str(&self.managed_fields).unwrap_or_default();
+        entries.retain(|entry| entry["manager"] != marks::FIELD_MANAGER);
+        entries
+    }
+
+    pub fn has_our_manager(&self) -> bool {
+        self.managed_fields.contains(&format!("\"{}\"", marks::FIELD_MANAGER))
+    }
+
+    /// Its stamp, if this pivot created it.
+    pub fn stamp(&self, pivot: &str) -> Option<&Stamp> {
+        self.stamp.as_ref().filter(|stamp| stamp.pivot == pivot && stamp.of == Stamp::name_of(&self.key))
+    }
+
+    /// The annotations that pivots left on it, each with its pivot's id.
+    pub fn marks(&self) -> impl Iterator<Item = (&str, &str)> {
+        let marks = self.annotations.iter().filter(|(name, value)| marks::is_mark(name, value));
+        let stamped_by = self.stamp.as_ref().map_or("", |stamp| stamp.pivot.as_str());
+        marks.map(move |(name, value)| (name.as_str(), marks::pivot_of(value).unwrap_or(stamped_by)))
+    }
+
+    pub fn has_pause_annotation(&self) -> bool {
+        self.annotations.contains_key(capi::PAUSED_ANNOTATION)
+    }
+
+    /// The Cluster that it says it belongs to, in its own namespace.
+    pub fn cluster_name(&self) -> Option<&str> {
+        let named = Field(&self.content).first(&["spec.clusterName", "spec.clusterRef.name"]).str();
+        self.labels.get(capi::CLUSTER_NAME_LABEL).map(String::as_str).or(named)
+    }
+}

@@ -1,0 +1,61 @@
+//! The roles that kinds play in a move.
+
+use kubectl_capi_shared::{gitops, object::capi};
+
+use super::{Item, Key};
+
+pub const APPLIERS: [(&str, &str); 3] =
+    [(gitops::FLUX_KUSTOMIZE, "Kustomization"), (gitops::FLUX_HELM, "HelmRelease"), (gitops::ARGO, "Application")];
+
+/// Machines that exist whether or not a cluster uses them: Metal3, Tinkerbell, Sidero and Elemental.
+const HOSTS: [&str; 4] = ["BareMetalHost", "Hardware", "Server", "MachineInventory"];
+
+pub fn is(key: &Key, group: &str, kind: &str) -> bool {
+    key.kind == kind && key.api_group == group
+}
+
+pub fn is_cluster(key: &Key) -> bool {
+    is(key, capi::CORE, "Cluster")
+}
+
+pub fn is_machine(key: &Key) -> bool {
+    is(key, capi::CORE, "Machine")
+}
+
+pub fn is_class(key: &Key) -> bool {
+    is(key, capi::CORE, "ClusterClass")
+}
+
+pub fn is_namespace(key: &Key) -> bool {
+    is(key, "", "Namespace")
+}
+
+/// Selects Clusters by label, and takes no notice of their pause.
+pub fn is_addon(key: &Key) -> bool {
+    key.api_group == capi::ADDONS && ["ClusterResourceSet", "HelmChartProxy"].contains(&key.kind.as_str())
+}
+
+pub fn is_applier(key: &Key) -> bool {
+    APPLIERS.iter().any(|(group, kind)| is(key, group, kind))
+}
+
+/// Stands for nothing real, so it needs no pause and may be on both sides. A paused ClusterClass would also stall
+/// every write to its Clusters, and keep their variables from being validated.
+pub fn is_inert(key: &Key) -> bool {
+    key.api_group.is_empty() || key.kind.ends_with("Template") || is_class(key)
+}
+
+pub fn is_pool(key: &Key) -> bool {
+    key.kind.ends_with("IPPool") || (key.api_group.starts_with("ipam.") && key.kind.ends_with("Pool"))
+}
+
+pub fn is_host(item: &Item) -> bool {
+    HOSTS.contains(&item.key.kind.as_str()) || item.key.kind.ends_with("Host") || item.at("spec.consumerRef").exists()
+}
+
+/// With this Secret gone, a side's controllers can no longer reach the workload cluster.
+pub fn is_kubeconfig_of(key: &Key, cluster: &Key) -> bool {
+    is(key, "", "Secret")
+        && key.namespace == cluster.namespace
+        && key.name.strip_suffix("-kubeconfig") == Some(&cluster.name)
+}

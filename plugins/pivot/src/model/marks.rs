@@ -1,0 +1,57 @@
+//! The labels and annotations that a pivot reads, and the two that it leaves while under way.
+
+use kubectl_capi_shared::object::capi::PAUSED_ANNOTATION;
+use serde::{Deserialize, Serialize};
+
+use super::Key;
+
+/// Never a name that starts with `kubectl`: Flux takes over such a manager's fields, and drops those not in Git.
+pub const FIELD_MANAGER: &str = "capi-pivot";
+
+/// On the CRD of every kind that can move.
+pub const MOVABLE: &str = "clusterctl.cluster.x-k8s.io";
+pub const MOVE: &str = "clusterctl.cluster.x-k8s.io/move";
+pub const MOVE_HIERARCHY: &str = "clusterctl.cluster.x-k8s.io/move-hierarchy";
+/// A provider keeps this on an object until it has really stopped working on it.
+pub const BLOCK_MOVE: &str = "clusterctl.cluster.x-k8s.io/block-move";
+/// Tells a provider's webhook that a deletion is part of a move.
+pub const DELETE_FOR_MOVE: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
+
+pub const STAMP: &str = "kubectl-capi/pivot-copy";
+const PAUSE_PREFIX: &str = "capi-pivot/";
+
+/// The value of a pause annotation of ours. Controllers ignore the value, and it tells our pause from an earlier one.
+pub fn pause(pivot: &str) -> String {
+    format!("{PAUSE_PREFIX}{pivot}")
+}
+
+/// The pivot that a pause annotation's value, or a `delete-for-move` annotation's, names.
+pub fn pivot_of(value: &str) -> Option<&str> {
+    value.strip_prefix(PAUSE_PREFIX)
+}
+
+/// Whether a pivot put this annotation there.
+pub fn is_mark(name: &str, value: &str) -> bool {
+    name == STAMP || ([PAUSED_ANNOTATION, DELETE_FOR_MOVE].contains(&name) && pivot_of(value).is_some())
+}
+
+/// On every object that a pivot created, until it is activated. Later releases must read it, as they do the journal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stamp {
+    pub pivot: String,
+    /// Controllers copy annotations to their children: a stamp counts only on the object that it names.
+    pub of: String,
+    /// Its place in the order of creation.
+    pub rank: usize,
+    /// Of the original, when it was copied.
+    pub digest: String,
+    /// The original's. A create does not keep them; waiting here, they are restored by the write that activates.
+    pub managed_fields: String,
+}
+
+impl Stamp {
+    pub fn name_of(key: &Key) -> String {
+        format!("{}/{}", key.kind, key.name)
+    }
+}

@@ -1,0 +1,80 @@
+//! What a pivot knows of the two management clusters. Nothing here does I/O.
+
+pub mod copy;
+mod item;
+pub mod kinds;
+pub mod marks;
+mod reference;
+mod snapshot;
+
+use std::ops::{Index, IndexMut};
+
+pub use item::{Item, Rooting};
+use kubectl_capi_shared::{
+    journal::{self, Census, Side},
+    object::capi,
+    report::{ObjectRef, Place},
+    text::some_of,
+};
+pub use reference::Reference;
+pub use snapshot::{Look, Snapshot};
+
+/// Names an object on either side.
+pub type Key = ObjectRef;
+
+pub fn cluster_key(cluster: &journal::Cluster) -> Key {
+    Key::new(capi::CORE, "Cluster", &cluster.namespace, &cluster.name)
+}
+
+pub fn namespace_key(name: &str) -> Key {
+    Key::new("", "Namespace", "", name)
+}
+
+/// A key for a finding, which says which side it means.
+pub fn on(side: Side, key: &Key) -> Key {
+    key.clone().at(if side == Side::Source { Place::Source } else { Place::Target })
+}
+
+/// `Machine a/b, Machine a/c and 7 more`.
+pub fn names<'a>(keys: impl IntoIterator<Item = &'a Key>) -> String {
+    some_of(keys.into_iter().map(|key| format!("{} {}", key.kind, key.path())), 2)
+}
+
+pub fn digest(bytes: &[u8]) -> String {
+    ring::digest::digest(&ring::digest::SHA256, bytes).as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn census(members: impl IntoIterator<Item = String>) -> Census {
+    let mut members: Vec<_> = members.into_iter().collect();
+    members.sort_unstable();
+    Census { count: members.len(), digest: digest(members.join("\n").as_bytes()) }
+}
+
+pub const SIDES: [Side; 2] = [Side::Source, Side::Target];
+
+/// One value for each side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sides<T> {
+    pub source: T,
+    pub target: T,
+}
+
+impl<T> Sides<T> {
+    pub fn from_fn(mut value: impl FnMut(Side) -> T) -> Self {
+        Self { source: value(Side::Source), target: value(Side::Target) }
+    }
+}
+
+impl<T> Index<Side> for Sides<T> {
+    type Output = T;
+
+    fn index(&self, side: Side) -> &T {
+        if side == Side::Source { &self.source } else { &self.target }
+    }
+}
+
+impl<T> IndexMut<Side> for Sides<T> {
+    fn index_mut(&mut self, side: Side) -> &mut T {
+        if side == Side::Source { &mut self.source } else { &mut self.target }
+    }
+}

@@ -1,0 +1,81 @@
+//! What was last seen of one side.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kubectl_capi_shared::report::Gap;
+
+use super::{Item, Key, kinds};
+
+/// How much to read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Look {
+    /// Only these groups and kinds, while waiting on them.
+    Kinds(BTreeSet<(String, String)>),
+    Movable,
+    /// Also the appliers, and the metadata of the kinds that cannot move.
+    Everything,
+}
+
+impl Look {
+    pub fn at<'a>(keys: impl IntoIterator<Item = &'a Key>) -> Self {
+        Self::Kinds(keys.into_iter().map(|key| (key.api_group.clone(), key.kind.clone())).collect())
+    }
+
+    pub fn covers(&self, group: &str, kind: &str) -> bool {
+        match self {
+            Self::Kinds(kinds) => kinds.iter().any(|wanted| wanted.0 == group && wanted.1 == kind),
+            Self::Movable => !kinds::APPLIERS.contains(&(group, kind)),
+            Self::Everything => true,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    /// Objects of movable kinds in the selection's namespaces, those Namespaces, and all Clusters and address claims.
+    pub items: BTreeMap<Key, Item>,
+    pub appliers: BTreeMap<Key, Item>,
+    /// The metadata of objects that cannot move.
+    pub others: Vec<Item>,
+    /// The groups and kinds that can move.
+    pub movable: BTreeSet<(String, String)>,
+    pub provider_namespaces: BTreeSet<String>,
+    /// Clusters and claims of other namespaces could not be listed, so anything may be in use there.
+    pub blinkered: bool,
+    pub gaps: Vec<Gap>,
+    /// The last full look, unless something was written since.
+    pub fresh: Option<Look>,
+}
+
+impl Snapshot {
+    pub fn get(&self, key: &Key) -> Option<&Item> {
+        self.items.get(key).or_else(|| self.appliers.get(key))
+    }
+
+    pub fn put(&mut self, item: Item) {
+        let shelf = if kinds::is_applier(&item.key) { &mut self.appliers } else { &mut self.items };
+        shelf.insert(item.key.clone(), item);
+    }
+
+    pub fn is_movable(&self, group: &str, kind: &str) -> bool {
+        self.movable.iter().any(|movable| movable.0 == group && movable.1 == kind)
+    }
+
+    /// Takes in a newer look, and keeps what that did not cover.
+    pub fn update(&mut self, look: &Look, newer: Self) {
+        match look {
+            Look::Everything => *self = newer,
+            Look::Movable => {
+                let old = std::mem::take(self);
+                *self = Self { appliers: old.appliers, others: old.others, gaps: old.gaps, ..newer };
+            }
+            Look::Kinds(_) => {
+                for (shelf, newer) in [(&mut self.items, newer.items), (&mut self.appliers, newer.appliers)] {
+                    shelf.retain(|key, _| !look.covers(&key.api_group, &key.kind));
+                    shelf.extend(newer);
+                }
+            }
+        }
+        self.fresh = Some(look.clone()).filter(|look| !matches!(look, Look::Kinds(_)));
+    }
+}

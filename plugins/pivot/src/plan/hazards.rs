@@ -1,0 +1,185 @@
+//! What makes a plan unsafe, as far as the source shows. Checked before the first write, and again once it is frozen.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use kubectl_capi_shared::{
+    discovery::plural_of,
+    journal::Side,
+    object::capi,
+    report::{Finding, Risk},
+    text::quote,
+};
+
+use super::{Fate, Plan};
+use crate::{
+    findings::{self, about},
+    model::{Item, Key, Rooting, kinds, marks, names},
+};
+
+/// `flags` send a suggested command to the source.
+pub fn blockers(plan: &Plan, pivot: &str, flags: &str) -> Vec<Finding> {
+    let single = [terminating(plan), foreign_owner(plan), cycle(plan), entangled(plan), marked(plan, pivot, flags)];
+    single
+        .into_iter()
+        .flatten()
+        .chain(left_behind(plan, flags))
+        .chain(split_pools(plan))
+        .chain(split_hosts(plan))
+        .collect()
+}
+
+pub fn warnings(plan: &Plan) -> Vec<Finding> {
+    let copied = || plan.nodes.values().filter(|node| node.fate == Fate::Copy).map(|node| node.item);
+    let warn = |code, keys: Vec<&Key>, summary: &str| {
+        about(Side::Source, code, keys, |names| summary.replace("{}", names)).map(findings::as_warning)
+    };
+    let hosts =
+        plan.nodes.values().map(|node| node.item).filter(|item| kinds::is_host(item) && !item.status().is_null());
+    let found = [
+        warn(
+            "status-not-moved",
+            hosts.map(|item| &item.key).collect(),
+            "The status of {} does not move. If its provider keeps state only there, it may provision the host anew; \
+             --backup saves it.",
+        ),
+        warn(
+            "pool-stays",
+            copied().map(|item| &item.key).filter(|key| kinds::is_pool(key)).collect(),
+            "{} will be on both sides. Claim no more addresses from it on the source: they would be given out twice.",
+        ),
+        warn(
+            "credential-has-owner",
+            copied().filter(|item| plan.graph.foreign_owner(item).is_some()).map(|item| &item.key).collect(),
+            "What keeps {} up to date does not move. The target gets today's content.",
+        ),
+    ];
+    found.into_iter().flatten().collect()
+}
+
+fn terminating(plan: &Plan) -> Option<Finding> {
+    let keys = plan.nodes.values().filter(|node| node.item.terminating).map(|node| &node.item.key);
+    let finding = about(Side::Source, "terminating", keys, |names| {
+        format!("A deletion of {names} is under way, and a copy would come back to life.")
+    })?;
+    Some(finding.advise("Let the deletion finish. `kubectl capi why` says what it waits for."))
+}
+
+fn foreign_owner(plan: &Plan) -> Option<Finding> {
+    let graph = &plan.graph;
+    let owner_that_stays = |i: &usize| {
+        let item = graph.items[*i];
+        let stays = |key: &Key| plan.nodes.get(key).is_none_or(|node| node.fate == Fate::Copy);
+        let mut parents = graph.parents[*i].iter().map(|parent| &graph.items[*parent].key);
+        let above_cluster = parents.find(|key| kinds::is_cluster(&item.key) && stays(key)).map(Key::to_string);
+        Some((&item.key, graph.foreign_owner(item).or(above_cluster)?))
+    };
+    let moving = graph.all(|item| plan.nodes.get(&item.key).is_some_and(|node| node.fate == Fate::Move));
+    let owned: Vec<_> = moving.iter().filter_map(owner_that_stays).collect();
+    let finding = about(Side::Source, "foreign-owner", owned.iter().map(|(key, _)| *key), |names| {
+        format!("The owner of {names} ({}) does not move, and its controller could make them again.", owned[0].1)
+    })?;
+    Some(finding.advise("Stop that controller and remove the owner reference, or label the owner's CRD for moving."))
+}
+
+fn cycle(plan: &Plan) -> Option<Finding> {
+    let keys = plan.unordered.iter().map(|i| &plan.graph.items[*i].key);
+    let finding = about(Side::Source, "owner-cycle", keys, |names| format!("The owners of {names} form a cycle."))?;
+    Some(finding.advise("Remove one of the owner references."))
+}
+
+/// Something with a controller of its own that a Cluster on each side would have a claim on.
+fn entangled(plan: &Plan) -> Option<Finding> {
+    // An identity or an add-on is made to be shared, even when a Cluster owns it.
+    let is_exclusive =
+        |item: &Item| !kinds::is_inert(&item.key) && !kinds::is_addon(&item.key) && item.rooting == Rooting::None;
+    let keys = (&plan.ours | &plan.theirs).into_iter().map(|i| &plan.graph.items[i].key).filter(|key| {
+        let copied = plan.nodes.get(key).is_some_and(|node| node.fate == Fate::Copy && is_exclusive(node.item));
+        copied && !key.namespace.is_empty()
+    });
+    let finding = about(Side::Source, "shared-with-neighbour", keys, |names| {
+        format!("Something that stays also owns or uses {names}, which only one side may manage.")
+    })?;
+    Some(finding.advise("Move the Clusters that share it together."))
+}
+
+fn marked(plan: &Plan, pivot: &str, flags: &str) -> Option<Finding> {
+    let marked = plan.nodes.values().filter(|node| node.item.marks().any(|(_, by)| by != pivot));
+    let finding = about(Side::Source, "other-pivot", marked.map(|node| &node.item.key), |names| {
+        format!("Another pivot has paused or stamped {names}.")
+    })?;
+    let find = format!("kubectl{flags} get configmaps -A -l {}", kubectl_capi_shared::journal::LABEL);
+    Some(finding.run(Risk::Safe, "Find its journal, and finish or abort it with that --journal-namespace:", find))
+}
+
+/// Objects that the Clusters own or use, of kinds that no provider marked as movable.
+pub fn left_behind(plan: &Plan, flags: &str) -> Vec<Finding> {
+    let leaving: HashSet<_> = plan.leaving().map(|node| node.item.uid.as_str()).collect();
+    let references: Vec<_> = plan.nodes.values().flat_map(|node| &node.item.references).collect();
+    let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+    for item in &plan.graph.source.others {
+        let owned = item.owners.iter().any(|owner| leaving.contains(owner.uid.as_str()));
+        let used = || references.iter().any(|reference| plan.graph.means(reference, &item.key));
+        if owned || (capi::is_capi_group(&item.key.api_group) && used()) {
+            by_kind.entry((&item.key.api_group, &item.key.kind)).or_default().push(&item.key);
+        }
+    }
+    let finding = |((group, kind), keys): ((&String, &String), Vec<&Key>)| {
+        let summary = format!(
+            "{} would be left behind: the kind is not marked as movable. What a moving object owns is deleted with it, \
+             and its controller may then destroy what it stands for.",
+            names(keys.iter().copied())
+        );
+        let finding = findings::error("left-behind", Side::Source, keys[0], summary);
+        if !group.contains('.') || group.ends_with(".k8s.io") {
+            return finding.advise("Remove the owner reference, and re-create the object on the target afterwards.");
+        }
+        let label =
+            format!("kubectl{flags} label crd {} {}=", quote(&format!("{}.{group}", plural_of(kind))), marks::MOVABLE);
+        finding.run(Risk::Safe, "If its controller obeys the pause annotation, label its CRD on both sides:", label)
+    };
+    by_kind.into_iter().map(finding).collect()
+}
+
+fn split_pools(plan: &Plan) -> Vec<Finding> {
+    let graph = &plan.graph;
+    let mut users = BTreeMap::<_, Vec<_>>::new();
+    for item in graph.items.iter().filter(|item| !plan.nodes.contains_key(&item.key)) {
+        let pools = item.references.iter().filter(|reference| reference.field == "poolRef");
+        for pool in pools.flat_map(|reference| graph.resolve(reference)).map(|i| &graph.items[i].key) {
+            users.entry(pool).or_default().push(&item.key);
+        }
+    }
+    let finding = |pool: &&Key| {
+        let who = match users.get(pool) {
+            Some(keys) => format!("{}, which would stay", names(keys.iter().copied())),
+            None if graph.source.blinkered && pool.namespace.is_empty() && kinds::is_pool(pool) => {
+                "namespaces whose claims you may not list".into()
+            }
+            None => return None,
+        };
+        let summary = format!("{pool} also serves {who}. Two sides would give out the same addresses.");
+        let finding = findings::error("pool-split", Side::Source, pool, summary);
+        Some(finding.advise("Move all of the pool's Clusters together, or give these a pool of their own."))
+    };
+    plan.nodes.keys().filter_map(finding).collect()
+}
+
+fn split_hosts(plan: &Plan) -> Option<Finding> {
+    let graph = &plan.graph;
+    let hosts = graph.all(|item| kinds::is_host(item) && !item.key.namespace.is_empty());
+    let key = |i: &usize| &graph.items[*i].key;
+    let is_ours = |i: &&usize| {
+        let mut tied = graph.uses[**i].iter().chain(&graph.parents[**i]);
+        plan.nodes.contains_key(key(i)) || tied.any(|other| plan.ours.contains(other))
+    };
+    let in_use: BTreeSet<_> = hosts.iter().filter(is_ours).map(|i| (&key(i).kind, &key(i).namespace)).collect();
+    let staying = hosts.iter().map(key).filter(|key| {
+        in_use.contains(&(&key.kind, &key.namespace)) && plan.nodes.get(key).is_none_or(|node| node.fate == Fate::Copy)
+    });
+    let finding = about(Side::Source, "inventory-split", staying, |names| {
+        format!(
+            "The moving Clusters run on hosts of an inventory that stays ({names}). Both sides could claim or wipe them."
+        )
+    })?;
+    Some(finding.advise("Move every Cluster of the namespace, with --all."))
+}

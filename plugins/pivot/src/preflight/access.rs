@@ -1,0 +1,96 @@
+//! Asks each side whether we may make every write of the move, and of its abort.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::try_join_all;
+use kubectl_capi_shared::{
+    client::{Error, Request},
+    journal::{self, Journal, Side},
+    object::Field,
+    report::{Finding, Risk},
+    text::{quote, some_of},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    appliers,
+    engine::lock::record_key,
+    findings,
+    model::{Key, Sides, Snapshot, kinds},
+    plan::{Fate, Plan},
+    server::Server,
+    step::target_addons,
+};
+
+/// A verb on an object. The name is empty where any object of the kind is meant.
+type Need = (&'static str, Key);
+
+pub fn needs(side: Side, plan: &Plan, journal: &Journal, seen: &Sides<Snapshot>, namespace: &str) -> BTreeSet<Need> {
+    let mut needs = BTreeSet::new();
+    let mut add = |verbs: &[&'static str], key: Key| needs.extend(verbs.iter().map(|verb| (*verb, key.clone())));
+    let any = |key: &Key| Key { name: String::new(), ..key.clone() };
+    add(&["create"], record_key(namespace, ""));
+    add(&["get", "update", "delete"], record_key(namespace, journal::JOURNAL_NAME));
+    add(&["get", "update"], record_key(namespace, journal::FORWARDING_NAME));
+    for (key, node) in &plan.nodes {
+        let verbs: &[_] = match side {
+            Side::Source if node.fate == Fate::Move => &["patch", "delete"],
+            Side::Source if node.of_cluster || kinds::is_addon(key) => &["patch"],
+            Side::Source => &[],
+            Side::Target if seen.target.get(key).is_some() => {
+                if node.of_cluster {
+                    &["patch"]
+                } else {
+                    &[]
+                }
+            }
+            Side::Target if kinds::is_namespace(key) => &["create", "patch"],
+            Side::Target => &["create", "patch", "delete"],
+        };
+        add(verbs, any(key));
+    }
+    match side {
+        Side::Source => journal
+            .suspensions
+            .iter()
+            .filter(|s| appliers::is_on(&appliers::key_of(s), &s.before))
+            .for_each(|s| add(&["patch"], appliers::key_of(s))),
+        Side::Target => target_addons(&journal.selection, &seen.source, &seen.target, plan)
+            .for_each(|addon| add(&["patch"], addon.key.clone())),
+    }
+    needs
+}
+
+async fn may(server: &Server, attributes: Value) -> Result<bool, Error> {
+    let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": attributes}});
+    let request = Request::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", &review).repeatable();
+    Ok(Field(&server.client.json::<Value>(request).await?).at("status.allowed").is_true())
+}
+
+pub async fn check(side: Side, server: &Server, needs: BTreeSet<Need>, flags: &str) -> Result<Option<Finding>, Error> {
+    if may(server, json!({"verb": "*", "group": "*", "resource": "*"})).await? {
+        return Ok(None);
+    }
+    let known: Vec<_> =
+        needs.iter().filter_map(|(verb, key)| Some((*verb, key, &server.catalog.of(key)?.resource))).collect();
+    let answers = known.iter().map(|(verb, key, resource)| {
+        may(server, json!({"verb": verb, "group": resource.group, "resource": resource.plural, "namespace": key.namespace, "name": key.name}))
+    });
+    let mut denied = BTreeMap::<_, (&Key, BTreeSet<_>)>::new();
+    for ((verb, key, resource), _) in known.iter().zip(try_join_all(answers).await?).filter(|(_, allowed)| !allowed) {
+        denied.entry((&key.namespace, resource.full_name())).or_insert((key, BTreeSet::new())).1.insert(*verb);
+    }
+    let verbs = |verbs: &BTreeSet<&str>| Vec::from_iter(verbs.iter().copied()).join(",");
+    let Some(((namespace, resource), (key, first))) = denied.first_key_value() else { return Ok(None) };
+    let described = denied.iter().map(|((namespace, resource), (_, denied))| {
+        format!("{} {resource}{}{namespace}", verbs(denied), if namespace.is_empty() { "" } else { " in " })
+    });
+    let summary = format!("On the {side} you may not {}.", some_of(described, 8));
+    let scope = if namespace.is_empty() { String::new() } else { format!(" -n {}", quote(namespace)) };
+    let command = format!("kubectl capi canI{flags}{scope} {} {}", verbs(first), quote(resource));
+    Ok(Some(findings::error("permission-missing", side, key, summary).run(
+        Risk::Safe,
+        "See why, and the smallest grant:",
+        command,
+    )))
+}

@@ -1,0 +1,143 @@
+//! Whether the target has the providers, kinds and feature gates that the plan needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kubectl_capi_shared::{
+    journal::Side,
+    object::capi,
+    report::{Finding, Risk, Severity},
+    text::{quote, some_of},
+};
+
+use crate::{
+    findings::{self, as_warning},
+    model::{Item, Key, Sides, kinds, marks},
+    plan::Plan,
+    server::{Kind, Provider, Server},
+};
+
+const CORE_PROVIDER: &str = "cluster-api";
+
+fn error(code: &'static str, summary: String) -> Finding {
+    Finding::new(Severity::Error, code, summary)
+}
+
+/// Before the target is told to speak the source's versions.
+pub fn contract(servers: Sides<&Server>) -> Option<Finding> {
+    let (ours, theirs) = (servers.source.catalog.contract()?, servers.target.catalog.contract()?);
+    let summary =
+        format!("The source stores Clusters as {ours} and the target as {theirs}. Conversion could change them.");
+    (ours != theirs)
+        .then(|| error("version-skew", summary).advise("Bring both to the same release: clusterctl upgrade."))
+}
+
+pub fn unlabelled(side: Side, kind: &Kind, flags: &str) -> Option<Finding> {
+    let name = kind.resource.full_name();
+    let key = Key::new("apiextensions.k8s.io", "CustomResourceDefinition", "", &name);
+    let summary = format!("The {side}'s CRD {name} lacks the label that marks a kind as movable.");
+    let label = format!("kubectl{flags} label crd {} {}=", quote(&name), marks::MOVABLE);
+    (!kind.movable).then(|| findings::error("crd-unlabelled", side, &key, summary).run(Risk::Safe, "Label it:", label))
+}
+
+pub fn kinds(plan: &Plan, servers: Sides<&Server>, flags: &str) -> Vec<Finding> {
+    let planned = plan.nodes.keys().filter(|key| !key.api_group.is_empty());
+    let planned: BTreeMap<_, _> =
+        planned.filter_map(|key| Some(((&key.api_group, &key.kind), servers.source.catalog.of(key)?))).collect();
+    let (mut found, mut missing, mut unserved) = (Vec::new(), Vec::new(), Vec::new());
+    for Kind { resource, .. } in planned.into_values() {
+        match servers.target.catalog.find(&resource.group, &resource.kind) {
+            None => missing.push(resource.full_name()),
+            Some(theirs) if !theirs.resource.versions.contains(&resource.version) => {
+                unserved.push(format!("{} {}", resource.kind, resource.version));
+            }
+            Some(theirs) => found.extend(unlabelled(Side::Target, theirs, flags)),
+        }
+    }
+    if !missing.is_empty() {
+        let summary = format!("The target does not serve {}.", some_of(missing, 3));
+        found.push(error("kind-missing", summary).advise("Install their providers on the target: clusterctl init."));
+    }
+    if !unserved.is_empty() {
+        let summary = format!("The target does not serve {}, which the source stores.", some_of(unserved, 3));
+        found.push(
+            error("version-skew", summary).advise("Bring both to the same provider releases: clusterctl upgrade."),
+        );
+    }
+    found
+}
+
+/// `v1.2.3` as something that orders; a pre-release comes before its release.
+fn release(version: &str) -> Option<(Vec<u64>, bool)> {
+    let version = version.trim_start_matches('v').split('+').next()?;
+    let numbers: Vec<u64> =
+        version.split('-').next()?.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    (numbers.len() == 3).then_some((numbers, !version.contains('-')))
+}
+
+pub fn providers(plan: &Plan, servers: Sides<&Server>) -> Vec<Finding> {
+    let Sides { source, target } = servers;
+    let used: BTreeSet<_> = plan.nodes.keys().filter_map(|key| source.catalog.of(key)?.provider.as_ref()).collect();
+    let with_kinds: BTreeSet<_> = source.catalog.kinds.iter().filter_map(|kind| kind.provider.as_ref()).collect();
+    let check = |(name, ours): (&String, &Provider)| {
+        let finding = match target.providers.get(name) {
+            None => error(
+                "provider-missing",
+                format!("The target lacks provider {name}, which the source has at {}.", ours.version),
+            )
+            .advise("Install it on the target: clusterctl init."),
+            Some(theirs)
+                if release(&theirs.version).zip(release(&ours.version)).is_some_and(|(theirs, ours)| theirs < ours) =>
+            {
+                let summary = format!(
+                    "Provider {name} is older on the target ({}) than on the source ({}).",
+                    theirs.version, ours.version
+                );
+                error("provider-older", summary).advise("Upgrade it on the target: clusterctl upgrade.")
+            }
+            Some(theirs) if theirs.down => {
+                error("provider-down", format!("Provider {name} is not running on the target."))
+                    .advise(format!("Look at its Deployment in namespace {}.", theirs.namespace))
+            }
+            Some(_) => return None,
+        };
+        // One that defines no kinds, such as a runtime extension, may be in use without our seeing it.
+        let matters = used.contains(name) || (ours.in_inventory && !with_kinds.contains(name));
+        let summary = format!("{} No moving object is of its kinds.", finding.summary);
+        Some(if matters { finding } else { as_warning(Finding { summary, fix: Vec::new(), ..finding }) })
+    };
+    source.providers.iter().filter_map(check).collect()
+}
+
+fn gate_of(item: &Item) -> Option<&'static str> {
+    let has_extension = || item.at("spec.patches").items().any(|patch| patch.key("external").exists());
+    match item.key.kind.as_str() {
+        _ if kinds::is_class(&item.key) => Some(if has_extension() { "RuntimeSDK" } else { "ClusterTopology" }),
+        _ if kinds::is_cluster(&item.key) => item.at("spec.topology").exists().then_some("ClusterTopology"),
+        "MachinePool" if item.key.api_group == capi::CORE => Some("MachinePool"),
+        "ClusterResourceSet" => Some("ClusterResourceSet"),
+        _ => None,
+    }
+}
+
+pub fn gates(plan: &Plan, target: &Server) -> Vec<Finding> {
+    let off = target.providers.get(CORE_PROVIDER).into_iter().flat_map(|core| &core.gates_off);
+    let check = |gate: &String| {
+        let needing = plan.nodes.values().filter(|node| gate_of(node.item) == Some(gate)).map(|node| &node.item.key);
+        let finding = findings::about(Side::Target, "feature-gate-off", needing, |names| {
+            format!("Feature gate {gate} is off on the target, and is needed for {names}.")
+        });
+        Some(finding?.advise(format!("Set {gate}=true in --feature-gates of the target's Cluster API controllers.")))
+    };
+    off.filter_map(check).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::release;
+
+    #[test]
+    fn releases_order_by_number_and_a_tag_that_is_none_is_not_judged() {
+        assert!(release("v1.9.4") < release("v1.10.0-rc.1") && release("v1.10.0-rc.1") < release("v1.10.0+build"));
+        assert_eq!((release("main"), release("5000")), (None, None));
+    }
+}

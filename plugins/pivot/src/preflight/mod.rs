@@ -1,0 +1,76 @@
+//! Everything that can be known before the first write. It reports all blockers at once.
+
+mod access;
+mod arrival;
+pub mod fitness;
+mod rehearsal;
+pub mod select;
+
+use std::path::Path;
+
+use futures_util::future::try_join3;
+use kubectl_capi_shared::{
+    client::Error,
+    journal::{Journal, Side},
+    report::{Finding, Gap, Severity},
+};
+
+use crate::{
+    appliers::{self, Appliers},
+    args::Args,
+    backup,
+    findings::as_warning,
+    model::{Sides, cluster_key},
+    plan::{Plan, hazards, readiness},
+    server::Server,
+    step::{self, State},
+};
+
+/// Completes the journal with what must be put back later, and judges the plan.
+pub async fn run(
+    args: &Args,
+    servers: Sides<&Server>,
+    state: &State,
+    journal: &mut Journal,
+) -> Result<(Vec<Finding>, Vec<Gap>), (Side, Error)> {
+    let (source, target) = (&state.seen.source, &state.seen.target);
+    for cluster in &mut journal.selection.clusters {
+        if let Some(item) = source.get(&cluster_key(cluster)) {
+            (cluster.uid, cluster.paused) = (item.uid.clone(), item.at("spec.paused").bool());
+        }
+    }
+    let plan = Plan::new(source, &journal.selection);
+    let appliers = Appliers::of(&plan, source);
+    journal.suspensions = appliers.found.iter().map(|applier| appliers::suspension(applier)).collect();
+    let journal = &*journal;
+
+    let mut findings = step::conflicts(&plan, target, &journal.id);
+    findings.extend(hazards::blockers(&plan, &journal.id, &state.flags.source));
+    let restless = [readiness::unready(source, &journal.selection), readiness::rolling_out(source, &journal.selection)];
+    findings.extend(
+        restless.into_iter().flatten().map(|finding| if args.allow_unready { as_warning(finding) } else { finding }),
+    );
+    findings.extend(appliers.findings(args.suspend_gitops, args.gitops_stopped));
+    findings.extend(fitness::providers(&plan, servers));
+    findings.extend(fitness::kinds(&plan, servers, &state.flags.target));
+    findings.extend(fitness::gates(&plan, servers.target));
+    findings.extend(arrival::check(&plan, journal, &state.seen));
+    findings.extend(hazards::warnings(&plan));
+    if let Some(Err(problem)) = journal.backup.as_ref().map(|folder| backup::check(Path::new(folder), &journal.id)) {
+        findings.push(Finding::new(Severity::Error, "backup-failed", problem).advise("Name a new or empty folder."));
+    }
+
+    let access = async |side| {
+        let needs = access::needs(side, &plan, journal, &state.seen, &args.journal_namespace);
+        access::check(side, servers[side], needs, &state.flags[side]).await.map_err(|error| (side, error))
+    };
+    let rehearsal = async {
+        rehearsal::run(&plan, servers.target, target, &journal.id, args.dry_run)
+            .await
+            .map_err(|error| (Side::Target, error))
+    };
+    let (here, there, (rehearsed, mut gaps)) = try_join3(access(Side::Source), access(Side::Target), rehearsal).await?;
+    findings.extend(here.into_iter().chain(there).chain(rehearsed));
+    gaps.extend(source.gaps.iter().cloned());
+    Ok((findings, gaps))
+}

@@ -1,0 +1,106 @@
+//! A report as text.
+
+use std::collections::BTreeMap;
+
+use kubectl_capi_shared::{
+    output::{Page, Tone},
+    report::Severity,
+    text::{count, some_of},
+};
+
+use crate::{
+    model::{Key, names},
+    plan::Fate,
+    report::{Pivot, Report, Verdict},
+};
+
+pub fn subject(pivot: &Pivot) -> String {
+    match &pivot.clusters[..] {
+        [] => "Clusters".into(),
+        [_, _, _, _, ..] => count(pivot.clusters.len(), "Cluster"),
+        few => some_of(few.iter().map(Key::path), 3),
+    }
+}
+
+pub fn report(page: &mut Page, report: &Report) {
+    let (pivot, subject) = (&report.body, subject(&report.body));
+    let (tone, headline) = match (report.verdict, pivot.phase) {
+        (Verdict::Ready, _) => (Tone::Good, format!("{subject} can move")),
+        (Verdict::Refused, _) => (Tone::Bad, "Refused; nothing was changed".into()),
+        (Verdict::Unfinished, Some(phase)) => {
+            (Tone::Warn, format!("The pivot of {subject} is unfinished, in phase {phase}"))
+        }
+        (Verdict::Unfinished | Verdict::Unknown, _) => (Tone::Unsure, "The pivot may have begun".into()),
+        (Verdict::Done, _) => {
+            (Tone::Good, format!("Moved {subject} ({})", count(of_fate(pivot, Fate::Move).count(), "object")))
+        }
+        (Verdict::Aborted, _) => (Tone::Good, format!("The pivot of {subject} was undone")),
+        (Verdict::None, _) => (Tone::Good, "No pivot is under way".into()),
+    };
+    let has_target = !pivot.target.server.is_empty();
+    page.headline(tone, &headline, &if has_target { Default::default() } else { report.source.clone() });
+    if has_target && pivot.holds.is_none() {
+        page.row("From", &report.source.to_string());
+        page.row("To", &pivot.target.to_string());
+    }
+    if matches!(report.verdict, Verdict::Ready | Verdict::Refused) && pivot.holds.is_none() {
+        plan(page, pivot);
+    }
+    for finding in &report.findings {
+        page.blank();
+        page.item(
+            if finding.severity == Severity::Info { Tone::Plain } else { finding.severity.into() },
+            &finding.summary,
+        );
+        page.fixes(finding);
+    }
+    page.blank();
+    page.gaps(&report.gaps);
+    page.blank();
+    if let Some(holds) = pivot.holds {
+        page.row("From", &format!("{} {}", report.source, holds.source));
+        page.row("To", &format!("{} {}", pivot.target, holds.target));
+    }
+    if let Some(folder) = pivot.backup.as_ref().filter(|_| report.verdict == Verdict::Done) {
+        page.row("Saved", &format!("{folder} (it holds the clusters' keys)"));
+    }
+    for (i, next) in pivot.next.iter().enumerate() {
+        page.row(if i == 0 { "Next" } else { "" }, &next.text);
+        next.command.iter().for_each(|command| page.command("", command));
+    }
+}
+
+fn of_fate(pivot: &Pivot, fate: Fate) -> impl Iterator<Item = &Key> {
+    pivot.objects.iter().filter(move |planned| planned.action == fate).map(|planned| &planned.object)
+}
+
+/// `30 Machines, 3 Clusters and 1 Secret`.
+fn tally<'a>(keys: impl Iterator<Item = &'a Key>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    keys.for_each(|key| *counts.entry(key.kind.as_str()).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(kind, n)| (*kind != "Cluster", *kind != "Machine", std::cmp::Reverse(*n)));
+    some_of(counts.into_iter().map(|(kind, n)| count(n, kind)), usize::MAX - 1)
+}
+
+fn plan(page: &mut Page, pivot: &Pivot) {
+    if pivot.objects.is_empty() {
+        return;
+    }
+    page.blank();
+    page.row("Move", &tally(of_fate(pivot, Fate::Move)));
+    let copied: Vec<_> = of_fate(pivot, Fate::Copy).map(|key| format!("{} {}", key.kind, key.path())).collect();
+    if !copied.is_empty() {
+        let listed = if copied.len() > 8 { tally(of_fate(pivot, Fate::Copy)) } else { some_of(copied, 8) };
+        page.row("Copy", &format!("{listed}: others may use them, so the source keeps its own"));
+    }
+    for (i, left) in pivot.left.chunk_by(|a, b| a.reason == b.reason).enumerate() {
+        page.row(
+            if i == 0 { "Leave" } else { "" },
+            &format!("{}: {}", names(left.iter().map(|left| &left.object)), left[0].reason),
+        );
+    }
+    if let Some(folder) = &pivot.backup {
+        page.row("Save", folder);
+    }
+}

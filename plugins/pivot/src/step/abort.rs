@@ -1,0 +1,66 @@
+//! The way back, before the commit: removes the copies, then restores the pauses, then the appliers.
+
+use std::collections::HashSet;
+
+use kubectl_capi_shared::journal::{Journal, Side};
+
+use super::{Check, State, Write, activate, clean, freeze, look, stop, write};
+use crate::{
+    appliers,
+    findings::about,
+    model::{Item, Look, SIDES, Snapshot, cluster_key, kinds},
+};
+
+pub fn run(journal: &Journal, state: &State) -> Check {
+    let (source, target) = (&state.seen.source, &state.seen.target);
+    let clusters: Vec<_> =
+        journal.selection.clusters.iter().filter_map(|cluster| target.get(&cluster_key(cluster))).collect();
+    let (copies, strangers): (Vec<&Item>, _) = clusters.into_iter().partition(|item| item.stamp(&journal.id).is_some());
+    if journal.leaving.count > 0 {
+        // The copy was once verified, so --source-lost may have activated it.
+        stop(about(Side::Target, "target-active", strangers.iter().map(|item| &item.key), |names| {
+            format!("The target has taken over {names}. Unpausing the source would make two managers.")
+        }))?;
+    }
+    if !copies.is_empty() {
+        freeze::source_has_clusters(journal, source)?;
+    }
+    freeze::hold_target(journal, target)?;
+    remove_copies(journal, target, |_| true)?;
+    activate::unmark(Side::Target, journal, target)?;
+    if source.items.values().any(|item| item.marks().any(|(_, by)| by == journal.id) && kinds::is_cluster(&item.key)) {
+        // A create that a killed run had sent may have landed since.
+        look(state, None, Some(Look::Movable))?;
+    }
+    activate::unmark(Side::Source, journal, source)?;
+
+    for suspension in journal.suspensions.iter().rev() {
+        let Some(applier) = source.get(&appliers::key_of(suspension)) else { continue };
+        let is_ours = appliers::is_on(&applier.key, &suspension.before) && !appliers::is_live(applier);
+        write(
+            is_ours
+                .then(|| Write::patch(Side::Source, applier, appliers::set_switch(&applier.key, &suspension.before))),
+        )?;
+        write(Write::disclaim(Side::Source, applier))?;
+    }
+    write(
+        SIDES
+            .into_iter()
+            .flat_map(|side| state.seen[side].items.values().filter_map(move |item| Write::disclaim(side, item))),
+    )?;
+    look(state, Some(Look::Movable), Some(Look::Movable))
+}
+
+/// Removes those of our copies that are `unwanted`. A Namespace always stays: others may have put things in it.
+pub fn remove_copies(journal: &Journal, target: &Snapshot, unwanted: impl Fn(&Item) -> bool) -> Check {
+    let copies = target.items.values().filter(|item| !kinds::is_namespace(&item.key) && unwanted(item));
+    let doomed: Vec<_> = copies.filter_map(|item| Some((item, item.stamp(&journal.id)?.rank))).collect();
+    let uids: HashSet<_> = doomed.iter().map(|(item, _)| &item.uid).collect();
+    let built = target.items.values().filter(|item| !kinds::is_inert(&item.key) && item.stamp(&journal.id).is_none());
+    let built = built.filter(|item| item.owners.iter().any(|owner| uids.contains(&owner.uid))).map(|item| &item.key);
+    let why = about(Side::Target, "target-changed", built, |names| {
+        format!("The target's controllers made {names} under a copy, so the copy was unpaused for a time.")
+    });
+    stop(why.map(|why| why.advise("Remove by hand whatever it stands for; then clear its finalizers and delete it.")))?;
+    clean::remove(Side::Target, journal, target, &doomed)
+}

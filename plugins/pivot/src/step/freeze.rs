@@ -1,0 +1,131 @@
+//! Stops everything that acts on the moving objects, and waits until it has.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use kubectl_capi_shared::journal::{Journal, Selection, Side};
+
+use super::{Check, State, Step, Write, look, stop, wait, write};
+use crate::{
+    appliers::{self, Appliers},
+    findings::about,
+    model::{Item, Look, Snapshot, cluster_key, kinds, marks},
+    plan::{Fate, Node, Plan, hazards, selects},
+};
+
+pub fn run(journal: &Journal, state: &State) -> Check {
+    frozen(journal, state, &Plan::new(&state.seen.source, &journal.selection))?;
+    look(state, Some(Look::Movable), None)
+}
+
+/// Checked again before each step of the copy, in case anything has thawed.
+pub fn frozen(journal: &Journal, state: &State, plan: &Plan) -> Check {
+    let source = &state.seen.source;
+    source_has_clusters(journal, source)?;
+    hold_source(journal, source)?;
+    if let Some(selection) = plan.widened(&journal.selection) {
+        return Break(Step::Record(Box::new(Journal { selection, ..journal.clone() })));
+    }
+    stop(hazards::blockers(plan, &journal.id, &state.flags.source))?;
+    no_new_applier(journal, source, plan)?;
+
+    let active = || plan.nodes.values().filter(|node| must_pause(node)).map(|node| node.item);
+    let addons = || target_addons(&journal.selection, source, &state.seen.target, plan);
+    // Most objects are a Machine's, and a write to each is saved if their controllers confirm the Cluster's pause.
+    let is_covered =
+        |item: &Item| is_per_machine(item) && item.reports_paused.is_some_and(|done| done || !state.impatient);
+    let here = active().filter(|item| !is_covered(item)).map(|item| (Side::Source, item));
+    let unpaused =
+        here.chain(addons().map(|item| (Side::Target, item))).filter(|(_, item)| !item.has_pause_annotation());
+    write(unpaused.map(|(side, item)| Write::pause(side, item, &journal.id)))?;
+
+    let blocking =
+        plan.nodes.values().map(|node| node.item).filter(|item| item.annotations.contains_key(marks::BLOCK_MOVE));
+    await_all(Side::Source, "move-blocked", blocking, "A provider still holds {} with the block-move annotation.")?;
+    let unconfirmed = "The controllers of {} have not confirmed the pause (Paused=True). Are they running?";
+    await_all(
+        Side::Source,
+        "pause-unconfirmed",
+        active().filter(|item| item.reports_paused == Some(false)),
+        unconfirmed,
+    )?;
+    await_all(
+        Side::Target,
+        "pause-unconfirmed",
+        addons().filter(|item| item.reports_paused == Some(false)),
+        unconfirmed,
+    )
+}
+
+fn await_all<'a>(side: Side, code: &'static str, items: impl Iterator<Item = &'a Item>, summary: &str) -> Check {
+    let keys: Vec<_> = items.map(|item| &item.key).collect();
+    wait(side, Look::at(keys.iter().copied()), about(side, code, keys, |names| summary.replace("{}", names)))
+}
+
+fn must_pause(node: &Node) -> bool {
+    kinds::is_addon(&node.item.key) || (node.fate == Fate::Move && !kinds::is_inert(&node.item.key))
+}
+
+fn is_per_machine(item: &Item) -> bool {
+    kinds::is_machine(&item.key) || item.owners.iter().any(|owner| owner.kind == "Machine")
+}
+
+/// The target's add-ons that would act on a copied Cluster, paused or not, or on the copy of one of their bindings.
+pub fn target_addons<'a>(
+    selection: &'a Selection,
+    source: &'a Snapshot,
+    target: &'a Snapshot,
+    plan: &'a Plan,
+) -> impl Iterator<Item = &'a Item> {
+    let clusters = || selection.clusters.iter().filter_map(|cluster| source.get(&cluster_key(cluster)));
+    let acts =
+        move |addon: &&Item| plan.nodes.contains_key(&addon.key) || clusters().any(|cluster| selects(addon, cluster));
+    target.items.values().filter(|item| kinds::is_addon(&item.key)).filter(acts)
+}
+
+pub fn source_has_clusters(journal: &Journal, source: &Snapshot) -> Check {
+    let keys = journal.selection.clusters.iter().map(|cluster| (cluster_key(cluster), &cluster.uid));
+    let gone: Vec<_> =
+        keys.filter(|(key, uid)| source.get(key).is_none_or(|item| item.uid != **uid)).map(|(key, _)| key).collect();
+    let why = about(Side::Source, "source-changed", &gone, |names| {
+        format!(
+            "The source no longer has the {names} that this pivot began with: something else deleted or replaced it."
+        )
+    });
+    stop(why.map(|why| {
+        why.advise("The target's paused copy may be all that is left, so it stays. See \"By hand\" in the manual.")
+    }))
+}
+
+/// The appliers are suspended and at rest, and the Clusters paused.
+pub fn hold_source(journal: &Journal, source: &Snapshot) -> Check {
+    for suspension in &journal.suspensions {
+        let Some(applier) = source.get(&appliers::key_of(suspension)) else { continue };
+        let off = appliers::set_switch(&applier.key, &appliers::off(&applier.key));
+        write(appliers::is_live(applier).then(|| Write::patch(Side::Source, applier, off)))?;
+        let busy = appliers::is_busy(applier).then_some(applier).into_iter();
+        await_all(Side::Source, "applier-busy", busy, "{} is suspended, but still in the middle of a run.")?;
+    }
+    let clusters = journal.selection.clusters.iter().filter_map(|cluster| source.get(&cluster_key(cluster)));
+    let running = clusters.filter(|cluster| !cluster.at("spec.paused").is_true());
+    write(running.map(|cluster| Write::pause(Side::Source, cluster, &journal.id)))
+}
+
+/// Our copies of the Clusters are paused, whoever may have unpaused them.
+pub fn hold_target(journal: &Journal, target: &Snapshot) -> Check {
+    let clusters = journal.selection.clusters.iter().filter_map(|cluster| target.get(&cluster_key(cluster)));
+    let running =
+        clusters.filter(|cluster| cluster.stamp(&journal.id).is_some() && !cluster.at("spec.paused").is_true());
+    write(running.map(|cluster| Write::pause(Side::Target, cluster, &journal.id)))
+}
+
+fn no_new_applier(journal: &Journal, source: &Snapshot, plan: &Plan) -> Check {
+    if source.appliers.is_empty() {
+        return Continue(());
+    }
+    let appliers = Appliers::of(plan, source);
+    let known: Vec<_> = journal.suspensions.iter().map(appliers::key_of).collect();
+    let new = appliers.live().map(|applier| &applier.key).filter(|key| !known.contains(key));
+    let why =
+        about(Side::Source, "applier-active", new, |names| format!("{names} has begun to apply the moving objects."));
+    stop(why.map(|why| why.advise("Suspend it, then resume.")))
+}

@@ -1,0 +1,103 @@
+//! The protocol. The next step is a pure function of the journal and of what was last seen on the two sides.
+//!
+//! Each phase is a list of things that must hold, in order; the first that does not gives the step. So a run that
+//! starts anywhere, after any crash, needs no memory of what an earlier one did.
+
+mod abort;
+mod activate;
+mod clean;
+mod copy;
+mod freeze;
+pub mod recover;
+mod write;
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+pub use copy::{conflicts, is_foreign};
+pub use freeze::target_addons;
+use kubectl_capi_shared::{
+    journal::{Journal, Phase, Side},
+    report::Finding,
+};
+pub use write::{Action, Write};
+
+use crate::model::{Look, Sides, Snapshot};
+
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    /// A lost side's is empty.
+    pub seen: Sides<Snapshot>,
+    pub lost: Option<Side>,
+    /// The flags that send a suggested command to each side.
+    pub flags: Sides<String>,
+    pub no_wait: bool,
+    /// This phase has waited for a while.
+    pub impatient: bool,
+    pub backed_up: bool,
+    pub forwarded: bool,
+}
+
+#[derive(Debug)]
+pub enum Step {
+    /// These may be made at once, in any order.
+    Write(Vec<Write>),
+    Look(Sides<Option<Look>>),
+    /// Look again in a moment. `why` is the answer if time runs out.
+    Wait {
+        side: Side,
+        look: Look,
+        why: Box<Finding>,
+    },
+    /// Store this journal, on the source first.
+    Record(Box<Journal>),
+    Backup,
+    Forward,
+    Unlock,
+    Stop(Vec<Finding>),
+}
+
+/// Breaks with a step where something is still to do.
+type Check = ControlFlow<Step>;
+
+pub fn next(journal: &Journal, state: &State) -> Step {
+    let (check, then) = match journal.phase {
+        Phase::Freeze => (freeze::run(journal, state), Some(Phase::Copy)),
+        Phase::Copy => (copy::run(journal, state), Some(Phase::Verified)),
+        Phase::Verified => (Continue(()), Some(Phase::Clean)),
+        Phase::Clean => (clean::run(journal, state), Some(Phase::Activate)),
+        Phase::Activate => (activate::run(journal, state), Some(Phase::Adopt)),
+        Phase::Adopt => (activate::adopt(journal, state), None),
+        Phase::Abort => (abort::run(journal, state), None),
+    };
+    match (check, then) {
+        (Break(step), _) => step,
+        (Continue(()), Some(phase)) => Step::Record(Box::new(Journal { phase, ..journal.clone() })),
+        (Continue(()), None) => Step::Unlock,
+    }
+}
+
+fn write(writes: impl IntoIterator<Item = Write>) -> Check {
+    let writes = Vec::from_iter(writes);
+    if writes.is_empty() { Continue(()) } else { Break(Step::Write(writes)) }
+}
+
+fn stop(findings: impl IntoIterator<Item = Finding>) -> Check {
+    let findings = Vec::from_iter(findings);
+    if findings.is_empty() { Continue(()) } else { Break(Step::Stop(findings)) }
+}
+
+fn wait(side: Side, look: Look, why: Option<Finding>) -> Check {
+    why.map_or(Continue(()), |why| Break(Step::Wait { side, look, why: Box::new(why) }))
+}
+
+/// Each side that is asked for has been read, at least that thoroughly, since the last write.
+fn look(state: &State, source: Option<Look>, target: Option<Look>) -> Check {
+    let wanted = Sides { source, target };
+    let due = Sides::from_fn(|side| {
+        let fresh = &state.seen[side].fresh;
+        wanted[side]
+            .clone()
+            .filter(|_| state.lost != Some(side) && *fresh != wanted[side] && *fresh != Some(Look::Everything))
+    });
+    if due == Sides::default() { Continue(()) } else { Break(Step::Look(due)) }
+}
