@@ -75,6 +75,9 @@ pub struct Endpoint {
     pub address: Source,
     /// Of its `kube-system` Namespace: unlike the address, the same from everywhere.
     pub uid: String,
+    /// The file that was named for it on the command line, on that person's machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubeconfig: Option<String>,
 }
 
 /// The process that holds the lock.

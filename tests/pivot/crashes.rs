@@ -104,6 +104,10 @@ fn a_failure_ends_with_which_side_holds_what_and_a_command_that_works() {
     assert_eq!(scene.target.writes().iter().filter(|write| write.contains("/machines")).count(), 1);
     scene.between(&scene.target, &scene.source, "--abort --yes").run().exits(1).says("not from this source");
 
+    let mut status = kubectl_capi_lab::command(crate::scene::BINARY);
+    status.env("KUBECONFIG", &scene.source.proxy.kubeconfig).args(["--status", "--journal-namespace"]);
+    status.arg(format!("{}-journal", scene.namespace)).run().exits(3).says(last[0]);
+
     let printed = last[0].trim().strip_prefix("kubectl capi pivot ").unwrap().split(' ');
     kubectl_capi_lab::command(crate::scene::BINARY)
         .env("KUBECONFIG", &scene.source.proxy.kubeconfig)

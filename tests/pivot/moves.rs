@@ -39,7 +39,7 @@ fn there_and_back_leaves_nothing_of_ours() {
     scene.run("--status").exits(0).says("moved to mgmt");
     scene.run("x --yes").exits(1).says("was moved to mgmt");
 
-    scene.between(&scene.target, &scene.source, "--all --yes").run().exits(0);
+    scene.between(&scene.target, &scene.source, "--all --yes --no-wait").run().exits(0);
     scene.assert_all_on(&scene.source);
     assert!(scene.source.record("capi-pivot-moved").is_none() && scene.target.record("capi-pivot-moved").is_some());
 }

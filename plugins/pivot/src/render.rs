@@ -9,7 +9,7 @@ use kubectl_capi_shared::{
 };
 
 use crate::{
-    model::{Key, names},
+    model::{Key, kinds, names},
     plan::Fate,
     report::{Pivot, Report, Verdict},
 };
@@ -58,8 +58,8 @@ pub fn report(page: &mut Page, report: &Report) {
     page.gaps(&report.gaps);
     page.blank();
     if let Some(holds) = pivot.holds {
-        page.row("From", &format!("{} {}", report.source, holds.source));
-        page.row("To", &format!("{} {}", pivot.target, holds.target));
+        page.row("From", &format!("{}: {}", report.source, holds.source));
+        page.row("To", &format!("{}: {}", pivot.target, holds.target));
     }
     if let Some(folder) = pivot.backup.as_ref().filter(|_| report.verdict == Verdict::Done) {
         page.row("Saved", &format!("{folder} (it holds the clusters' keys)"));
@@ -89,10 +89,14 @@ fn plan(page: &mut Page, pivot: &Pivot) {
     }
     page.blank();
     page.row("Move", &tally(of_fate(pivot, Fate::Move)));
-    let copied: Vec<_> = of_fate(pivot, Fate::Copy).map(|key| format!("{} {}", key.kind, key.path())).collect();
+    let (namespaces, copied): (Vec<_>, Vec<_>) = of_fate(pivot, Fate::Copy).partition(|key| kinds::is_namespace(key));
     if !copied.is_empty() {
-        let listed = if copied.len() > 8 { tally(of_fate(pivot, Fate::Copy)) } else { some_of(copied, 8) };
-        page.row("Copy", &format!("{listed}: others may use them, so the source keeps its own"));
+        let named = copied.iter().map(|key| format!("{} {}", key.kind, key.path()));
+        let listed = if copied.len() > 8 { tally(copied.iter().copied()) } else { some_of(named, 8) };
+        page.row("Copy", &format!("{listed} (the source keeps its own, for whatever else uses them)"));
+    }
+    if !namespaces.is_empty() {
+        page.row("Make", &names(namespaces));
     }
     for (i, left) in pivot.left.chunk_by(|a, b| a.reason == b.reason).enumerate() {
         page.row(

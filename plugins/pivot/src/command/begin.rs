@@ -3,7 +3,8 @@
 use futures_util::future::{join, try_join};
 use jiff::Timestamp;
 use kubectl_capi_shared::{
-    journal::{Census, Journal, Phase, Side},
+    cli::ConnectionArgs,
+    journal::{Census, Endpoint, Journal, Phase, Side},
     object::capi,
     output,
     report::Exit,
@@ -65,9 +66,9 @@ pub async fn run(session: &mut Session<'_>) -> Outcome {
 
 /// Two different clusters, neither of them in a pivot.
 async fn meet(session: &mut Session<'_>) -> Outcome<(Server, Server)> {
-    let (there, here) = (session.client(Side::Target).await, session.client(Side::Source).await);
+    let (here, there) = (session.client(Side::Source).await, session.client(Side::Target).await?);
     let ((source, here), (target, there)) =
-        try_join(session.greet(Side::Source, here?), session.greet(Side::Target, there?)).await?;
+        try_join(session.greet(Side::Source, here?), session.greet(Side::Target, there)).await?;
     session.uids = Sides { source: Some(source.endpoint.uid.clone()), target: Some(target.endpoint.uid.clone()) };
     if source.endpoint.uid == target.endpoint.uid {
         return Err(refusal(
@@ -119,13 +120,17 @@ async fn survey(session: &mut Session<'_>, servers: Sides<&Server>) -> Outcome<(
             None => break seen,
         }
     };
+    let endpoint = |side: Side, args: Option<ConnectionArgs>| {
+        let file = args.and_then(|args| std::path::absolute(args.kubeconfig?).ok());
+        Endpoint { kubeconfig: file.map(|file| file.to_string_lossy().into_owned()), ..servers[side].endpoint.clone() }
+    };
     let mut journal = Journal {
         id: holder::random_id(),
         side: Side::Source,
         phase: Phase::Freeze,
         started: Timestamp::now(),
-        source: servers.source.endpoint.clone(),
-        target: servers.target.endpoint.clone(),
+        source: endpoint(Side::Source, Some(args.source())),
+        target: endpoint(Side::Target, args.target()),
         holder: None,
         selection,
         suspensions: Vec::new(),

@@ -197,25 +197,16 @@ impl Session<'_> {
     /// Says which side holds what, and what to run. `here` is the side that `journal` was read from, as we call it.
     fn describe_unfinished(&mut self, journal: &Journal, here: Side) {
         let flags = if self.is_about_ours(journal) {
-            let file = self
-                .args
-                .to_kubeconfig
-                .as_ref()
-                .map(|file| format!(" --to-kubeconfig {}", quote(&file.to_string_lossy())));
-            format!(
-                "{}{}{}",
-                self.flags.source,
-                file.unwrap_or_default(),
-                context_flag("--to-context", &self.pivot.target)
-            )
+            let file = self.args.to_kubeconfig.as_ref().map(|file| file.to_string_lossy());
+            self.flags.source.clone() + &address_flags("--to-", file.as_deref(), &self.pivot.target)
         } else {
-            (self.source, self.pivot.target) = (journal.source.address.clone(), journal.target.address.clone());
-            let to = context_flag("--to-context", &self.pivot.target);
-            if journal.side == Side::Source {
-                format!("{}{to}", self.flags[here])
-            } else {
-                context_flag("--context", &self.source) + &to
-            }
+            let (source, target) = (&journal.source, &journal.target);
+            (self.source, self.pivot.target) = (source.address.clone(), target.address.clone());
+            let from = match journal.side {
+                Side::Source => self.flags[here].clone(),
+                Side::Target => address_flags("--", source.kubeconfig.as_deref(), &source.address),
+            };
+            from + &address_flags("--to-", target.kubeconfig.as_deref(), &target.address)
         };
         let namespace = Some(&self.args.journal_namespace).filter(|namespace| *namespace != journal::DEFAULT_NAMESPACE);
         let flags = flags
@@ -231,7 +222,7 @@ impl Session<'_> {
             _ if self.args.source_lost && journal.phase.is_committed() => {
                 vec![next("Go on:", "--resume --source-lost")]
             }
-            phase if phase.is_committed() => vec![next("It is past its commit, so go on:", "--resume")],
+            phase if phase.is_committed() => vec![next("Go on; it is past its commit:", "--resume")],
             journal::Phase::Abort => vec![next(
                 "Finish undoing it:",
                 if self.args.target_lost { "--abort --target-lost" } else { "--abort" },
@@ -241,6 +232,11 @@ impl Session<'_> {
     }
 }
 
-fn context_flag(flag: &str, address: &Source) -> String {
-    if address.context.is_empty() { String::new() } else { format!(" {flag} {}", quote(&address.context)) }
+fn address_flags(prefix: &str, kubeconfig: Option<&str>, address: &Source) -> String {
+    let flags = [("kubeconfig", kubeconfig.unwrap_or_default()), ("context", &address.context)];
+    flags
+        .iter()
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(flag, value)| format!(" {prefix}{flag} {}", quote(value)))
+        .collect()
 }

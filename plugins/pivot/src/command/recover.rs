@@ -110,13 +110,16 @@ async fn check_lost(session: &mut Session<'_>, lost: Side, journal: &Journal) ->
 
 /// Returns once the journal's holder is known to be gone.
 async fn await_holder(session: &Session<'_>, side: Side, server: &Server, stored: &Stored) -> Outcome<()> {
-    let me = holder::this_process();
-    let Some(holder) = stored.journal.holder.as_ref().filter(|holder| !holder::has_ended(holder, &me)) else {
-        return Ok(());
-    };
+    let Some(holder) = &stored.journal.holder else { return Ok(()) };
     let silent = Duration::try_from(server.client.now().duration_since(holder.heartbeat)).unwrap_or_default();
     let Some(left) = EXPIRY.checked_sub(silent) else { return Ok(()) };
     let who = format!("process {} on {}", holder.pid, holder.host);
+    let busy = || Err(refusal("pivot-under-way", format!("This pivot is being run by {who}.")));
+    match holder::is_running(holder, &holder::this_process()) {
+        Some(true) => return busy(),
+        Some(false) => return Ok(()),
+        None => {}
+    }
     if output::is_interactive() {
         output::note(&format!("Waiting up to {EXPIRY:?} to see whether {who} still runs this pivot."));
     }
@@ -124,7 +127,7 @@ async fn await_holder(session: &Session<'_>, side: Side, server: &Server, stored
     while started.elapsed() < left {
         tokio::time::sleep(Duration::from_millis(500)).await;
         if session.read_journal(side, server).await?.is_none_or(|now| now.version != stored.version) {
-            return Err(refusal("pivot-under-way", format!("This pivot is being run by {who}.")));
+            return busy();
         }
     }
     Ok(())

@@ -41,7 +41,7 @@ pub async fn run(session: &mut Session<'_>) -> Outcome {
     let began = format!("It began {} ago.", age(journal.started, now));
     let running = journal.holder.as_ref().filter(|holder| {
         now.duration_since(holder.heartbeat).unsigned_abs() < EXPIRY
-            && !holder::has_ended(holder, &holder::this_process())
+            && holder::is_running(holder, &holder::this_process()) != Some(false)
     });
     let finding = match running {
         Some(holder) => {

@@ -30,25 +30,25 @@ pub fn this_process() -> Holder {
     }
 }
 
-/// True only if it ran on this host, and is known to have ended.
-pub fn has_ended(holder: &Holder, me: &Holder) -> bool {
-    if holder.realm != me.realm || holder.host != me.host || me.host.is_empty() {
-        return false;
+/// None if this host cannot tell.
+pub fn is_running(holder: &Holder, me: &Holder) -> Option<bool> {
+    if holder.realm != me.realm || holder.host != me.host || me.host.is_empty() || cfg!(not(unix)) {
+        return None;
     }
     if holder.pid == me.pid {
-        return true;
+        return Some(false);
     }
+    // A killed process that its parent has not waited for is still listed, in state Z.
+    let is_alive = |state: &str| !state.is_empty() && !state.starts_with(['Z', 'X']);
     if cfg!(target_os = "linux") {
-        // A killed process that its parent has not waited for is still listed, in state Z.
         return match fs::read_to_string(format!("/proc/{}/stat", holder.pid)) {
-            Ok(stat) => stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with(['Z', 'X'])),
-            Err(error) => error.kind() == std::io::ErrorKind::NotFound && fs::exists("/proc/1").unwrap_or(false),
+            Ok(stat) => Some(is_alive(stat.rsplit_once(") ")?.1)),
+            // Where /proc hides other users' processes, it hides the first one too.
+            Err(_) => fs::exists("/proc/1/stat").ok()?.then_some(false),
         };
     }
-    let asked = || Command::new("ps").args(["-o", "stat=", "-p", &holder.pid.to_string()]).output();
-    cfg!(unix)
-        && asked()
-            .is_ok_and(|ps| ps.stderr.is_empty() && ps.stdout.trim_ascii().first().is_none_or(|state| *state == b'Z'))
+    let ps = Command::new("ps").args(["-o", "stat=", "-p", &holder.pid.to_string()]).output().ok()?;
+    ps.stderr.is_empty().then(|| is_alive(String::from_utf8_lossy(&ps.stdout).trim()))
 }
 
 #[cfg(all(test, unix))]
@@ -60,10 +60,10 @@ mod tests {
         let me = this_process();
         let mut child = Command::new("sleep").arg("60").spawn().unwrap();
         let holder = Holder { pid: child.id(), ..me.clone() };
-        assert!(!has_ended(&holder, &me));
+        assert_eq!(is_running(&holder, &me), Some(true));
         child.kill().unwrap();
         child.wait().unwrap();
-        assert!(has_ended(&holder, &me));
-        assert!(!has_ended(&Holder { realm: "another container".into(), ..holder }, &me));
+        assert_eq!(is_running(&holder, &me), Some(false));
+        assert_eq!(is_running(&Holder { realm: "another container".into(), ..holder }, &me), None);
     }
 }

@@ -36,7 +36,8 @@ impl Server {
         let system: Option<Object> = client.get(&Resource::of::<Namespace>(), "", "kube-system").await?;
         let uid = system.map(|namespace| namespace.meta.uid).filter(|uid| !uid.is_empty());
         let uid = uid.ok_or(Error::Malformed("it has no kube-system Namespace".into()))?;
-        Ok(Self { endpoint: Endpoint { address: client.connection().source(), uid }, ..Self::anonymous(client) })
+        let server = Self::anonymous(client);
+        Ok(Self { endpoint: Endpoint { uid, ..server.endpoint }, ..server })
     }
 
     /// Enough to read its journal.
@@ -48,7 +49,7 @@ impl Server {
             rooting: Rooting::None,
             provider: None,
         };
-        let endpoint = Endpoint { address: client.connection().source(), uid: String::new() };
+        let endpoint = Endpoint { address: client.connection().source(), ..Endpoint::default() };
         Self {
             client,
             endpoint,

@@ -1,6 +1,6 @@
 //! Hands the clusters to the target's controllers, and waits for proof that they took them.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::ops::ControlFlow::Break;
 
 use kubectl_capi_shared::{
     journal::{self, Journal, Side},
@@ -27,8 +27,10 @@ pub fn run(journal: &Journal, state: &State) -> Check {
     let gone = clusters.iter().filter(|key| state.seen.target.get(key).is_none());
     let why = about(Side::Target, "not-on-target", gone, |names| format!("The target no longer has {names}."));
     stop(why.map(|why| why.advise("Restore the backup with `clusterctl move --from-directory`.")))?;
-    unmark_both(journal, state)?;
-    if state.forwarded { Continue(()) } else { Break(Step::Forward) }
+    if !state.forwarded {
+        return Break(Step::Forward);
+    }
+    unmark_both(journal, state)
 }
 
 pub fn adopt(journal: &Journal, state: &State) -> Check {

@@ -65,7 +65,7 @@ pub fn next(journal: &Journal, state: &State) -> Step {
         Phase::Copy => (copy::run(journal, state), Some(Phase::Verified)),
         Phase::Verified => (Continue(()), Some(Phase::Clean)),
         Phase::Clean => (clean::run(journal, state), Some(Phase::Activate)),
-        Phase::Activate => (activate::run(journal, state), Some(Phase::Adopt)),
+        Phase::Activate => (activate::run(journal, state), (!state.no_wait).then_some(Phase::Adopt)),
         Phase::Adopt => (activate::adopt(journal, state), None),
         Phase::Abort => (abort::run(journal, state), None),
     };
