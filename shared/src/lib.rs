@@ -14,4 +14,5 @@ pub mod output;
 pub mod rbac;
 pub mod redact;
 pub mod report;
+pub mod shadow;
 pub mod text;

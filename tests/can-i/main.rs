@@ -6,6 +6,7 @@ mod grants;
 mod profiles;
 mod providers;
 mod questions;
+mod shadow;
 
 use std::{
     path::Path,

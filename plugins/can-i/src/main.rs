@@ -4,5 +4,6 @@ use clap::Parser;
 use kubectl_capi_can_i::{Args, run};
 
 fn main() -> ExitCode {
+    kubectl_capi_shared::shadow::warn_if_hiding_suite("canI");
     kubectl_capi_shared::cli::run(run(Args::parse()))
 }

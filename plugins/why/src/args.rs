@@ -20,7 +20,7 @@ Exit status: 0 healthy, 1 a problem was found, 2 could not answer, 3 not finishe
 
 /// Name the root cause of a stuck cluster, with the evidence and the fix
 #[derive(Clone, Debug, Parser)]
-#[command(name = "why", bin_name = "kubectl capi why", version, after_help = EXAMPLES)]
+#[command(name = "kubectl-capi-why", bin_name = "kubectl capi why", version, after_help = EXAMPLES)]
 pub struct Args {
     /// The Cluster, as NAME or NAMESPACE/NAME [default: the only one, or a choice]
     #[arg(value_name = "CLUSTER")]
