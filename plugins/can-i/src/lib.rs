@@ -28,6 +28,7 @@ use kubectl_capi_shared::{
     output::Output,
     report::{Exit, Source},
 };
+pub use profile::names as profiles;
 
 use crate::{
     gather::{Gatherer, Input},

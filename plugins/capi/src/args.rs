@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::words;
+use crate::{complete::shim, words};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,6 +32,21 @@ pub enum Command {
     #[command(name = "canI", aliases = ["can-i", "cani"])]
     CanI(kubectl_capi_can_i::Args),
     Kubeconfig(kubectl_capi_kubeconfig::Args),
+    Completion(shim::Args),
+}
+
+impl Command {
+    /// The words after `kubectl capi` that a single binary could take from the suite.
+    pub(crate) const SHADOWABLE: [&str; 6] = ["why", "pivot", "canI", "can-i", "cani", "kubeconfig"];
+
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Why(_) => "why",
+            Self::CanI(_) => "canI",
+            Self::Kubeconfig(_) => "kubeconfig",
+            Self::Completion(_) => "completion",
+        }
+    }
 }
 
 impl Args {

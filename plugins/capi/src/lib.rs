@@ -1,18 +1,31 @@
 //! `kubectl capi`: the four commands in one executable, which is what krew installs.
 
 mod args;
+mod complete;
 mod words;
 
 use std::{ffi::OsString, process::ExitCode};
 
 pub use args::{Args, Command};
-use kubectl_capi_shared::{cli, report::Exit};
+use kubectl_capi_shared::{cli, report::Exit, shadow};
 
 /// Runs a whole command line, the program's name included.
-pub fn main(line: impl IntoIterator<Item = OsString>) -> ExitCode {
-    match Args::from_words(line.into_iter().skip(1).collect()) {
-        Ok(args) => cli::run(run(args.command)),
-        Err(error) => error.exit(),
+pub fn main(mut line: impl Iterator<Item = OsString>) -> ExitCode {
+    let (program, words) = (line.next().unwrap_or_default(), line.collect::<Vec<_>>());
+    if let Some(typed) = complete::shim::request(&program, &words) {
+        return cli::run(complete::run(&typed));
+    }
+    match Args::from_words(words) {
+        Ok(Args { command }) => {
+            shadow::warn_if_hidden([command.name()]);
+            cli::run(run(command))
+        }
+        // Also help and `--version`, which reach the suite even when every command is shadowed.
+        Err(message) => {
+            let _ = message.print();
+            shadow::warn_if_hidden(Command::SHADOWABLE);
+            if message.use_stderr() { Exit::Unknown } else { Exit::Ok }.into()
+        }
     }
 }
 
@@ -21,5 +34,6 @@ async fn run(command: Command) -> Exit {
         Command::Why(args) => kubectl_capi_why::run(args).await,
         Command::CanI(args) => kubectl_capi_can_i::run(args).await,
         Command::Kubeconfig(args) => kubectl_capi_kubeconfig::run(args).await,
+        Command::Completion(args) => complete::shim::run(&args),
     }
 }

@@ -32,10 +32,10 @@ impl Valued<'_, '_> {
     pub fn awaits_value(&self) -> bool {
         self.value.is_none() && !self.flag.is_require_equals_set()
     }
+}
 
-    pub fn value_is_optional(&self) -> bool {
-        self.flag.get_num_args().is_some_and(|range| range.min_values() == 0)
-    }
+pub fn has_optional_value(flag: &Arg) -> bool {
+    flag.get_num_args().is_some_and(|range| range.min_values() == 0)
 }
 
 pub fn is_flag(word: &str) -> bool {
@@ -58,13 +58,13 @@ pub fn put_command_first(suite: &Command, words: &mut [OsString]) {
         }
         at += 1;
         let Some(open) = valued(&flags, &word).filter(Valued::awaits_value) else { continue };
-        if open.value_is_optional() && words.get(at).is_some_and(|next| suite.find_subcommand(next).is_some()) {
+        if has_optional_value(open.flag) && words.get(at).is_some_and(|next| suite.find_subcommand(next).is_some()) {
             // Left where it is, `--color` in `--color why prod` would take `prod` for its value.
             words[..=at].rotate_right(1);
             let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
             return words[at..end.max(at + 1)].rotate_left(1);
         }
         let next_is_flag = words.get(at).is_some_and(|next| is_flag(&next.to_string_lossy()));
-        at += usize::from(!(open.value_is_optional() && next_is_flag));
+        at += usize::from(!(has_optional_value(open.flag) && next_is_flag));
     }
 }

@@ -104,9 +104,13 @@ pub struct Setting<'a> {
     pub discovery: &'a Discovery,
 }
 
+/// What `--for` takes.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    PROFILES.iter().map(|(name, _)| *name)
+}
+
 impl Profile {
     pub fn named(name: &str) -> Result<Self, Error> {
-        let names = || PROFILES.iter().map(|(name, _)| *name);
         let Some((_, text)) = PROFILES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
             let meant = near(name, names()).first().map(|meant| format!("did you mean {meant}? ")).unwrap_or_default();
             let all = some_of(names(), PROFILES.len());

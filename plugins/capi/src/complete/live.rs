@@ -1,0 +1,69 @@
+//! Names from the API server. A shell is waiting, so there is a short deadline, no prompt and no complaint.
+
+use std::time::Duration;
+
+use k8s_openapi::{api::core::v1::Namespace, apimachinery::pkg::apis::meta::v1::APIGroup};
+use kubectl_capi_shared::{
+    cli::ConnectionArgs,
+    client::{Client, Query, Request},
+    discovery::Resource,
+    kubeconfig::{self, InteractiveMode},
+    object::capi,
+};
+use serde::Deserialize;
+
+/// For the whole lookup, unless the line has a `--request-timeout`.
+const DEADLINE: Duration = Duration::from_millis(1500);
+
+#[derive(Deserialize)]
+struct Item {
+    metadata: Name,
+}
+
+#[derive(Deserialize)]
+pub struct Name {
+    #[serde(default)]
+    pub namespace: String,
+    pub name: String,
+}
+
+pub async fn namespaces(flags: &ConnectionArgs) -> Vec<Name> {
+    ask(flags, async |client| list(client, &Resource::of::<Namespace>(), None).await).await
+}
+
+/// Those of `-n`, else of all namespaces, else of the context's: the places where a command would look.
+pub async fn clusters(flags: &ConnectionArgs) -> Vec<Name> {
+    ask(flags, async |client| {
+        let group: APIGroup = client.json(Request::get(format!("/apis/{}", capi::CORE))).await.ok()?;
+        let resource = Resource::new(&group.preferred_version?.group_version, "Cluster", "clusters", true);
+        if flags.namespace.is_none()
+            && let Some(everywhere) = list(client, &resource, None).await
+        {
+            return Some(everywhere);
+        }
+        list(client, &resource, Some(&client.connection().namespace)).await
+    })
+    .await
+}
+
+async fn list(client: &Client, resource: &Resource, namespace: Option<&str>) -> Option<Vec<Name>> {
+    let query = Query { namespace, metadata_only: true, ..Query::default() };
+    Some(client.list::<Item>(resource, query).await.ok()?.into_iter().map(|item| item.metadata).collect())
+}
+
+async fn ask(flags: &ConnectionArgs, question: impl AsyncFnOnce(&Client) -> Option<Vec<Name>>) -> Vec<Name> {
+    let limit = flags.request_timeout.filter(|limit| !limit.is_zero()).unwrap_or(DEADLINE);
+    let deadline = tokio::time::Instant::now() + limit;
+    let answer = async {
+        let mut connection = kubeconfig::connection(flags).ok()?;
+        // This also bounds a credential plugin, which is then ended with its children.
+        connection.timeout = limit;
+        connection.user.exec.take_if(|plugin| plugin.interactive_mode == InteractiveMode::Always);
+        if let Some(plugin) = &mut connection.user.exec {
+            plugin.interactive_mode = InteractiveMode::Never;
+        }
+        let client = Client::new(connection).await.ok()?;
+        tokio::time::timeout_at(deadline, question(&client)).await.ok()?
+    };
+    answer.await.unwrap_or_default()
+}

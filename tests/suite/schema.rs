@@ -1,0 +1,138 @@
+//! docs/report.schema.json, against what the commands really print.
+
+use std::{fs, sync::LazyLock};
+
+use boon::{Compiler, SchemaIndex, Schemas};
+use kubectl_capi_lab::Run;
+use serde_json::{Value, json};
+
+use crate::world::{Home, MANAGEMENT, repository};
+
+/// The published schema allows unknown fields, for the sake of later releases. This one does not.
+static STRICT: LazyLock<(Schemas, SchemaIndex)> = LazyLock::new(|| {
+    let mut schema: Value = serde_json::from_str(&read("docs/report.schema.json")).unwrap();
+    schema["$defs"].as_object_mut().unwrap().values_mut().for_each(close_parts);
+    schema["unevaluatedProperties"] = false.into();
+    let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+    compiler.enable_format_assertions();
+    compiler.add_resource("urn:kubectl-capi:report", schema).unwrap();
+    let index = compiler.compile("urn:kubectl-capi:report", &mut schemas).unwrap();
+    (schemas, index)
+});
+
+fn read(file: &str) -> String {
+    fs::read_to_string(repository().join(file)).unwrap()
+}
+
+/// A definition is closed where it is used, because some uses add fields to it.
+fn close_parts(schema: &mut Value) {
+    for (keyword, value) in schema.as_object_mut().unwrap() {
+        let parts: Vec<_> = match keyword.as_str() {
+            "properties" => value.as_object_mut().unwrap().values_mut().collect(),
+            "items" => vec![value],
+            _ => continue,
+        };
+        for part in parts {
+            close_parts(part);
+            part["unevaluatedProperties"] = false.into();
+        }
+    }
+}
+
+fn validate(report: &Value) -> Result<(), String> {
+    STRICT.0.validate(report, STRICT.1).map_err(|error| format!("{error:#}"))
+}
+
+/// `filled` points at a part that must be there, so that the schema of that part is known to have been tried.
+#[track_caller]
+fn check(home: &Home, line: &str, kind: &str, filled: &str) -> Value {
+    let run = home.kubectl(&format!("capi {line} -o json")).run();
+    let report = run.json();
+    validate(&report).unwrap_or_else(|error| panic!("{line}: {error}\n{report:#}"));
+    assert!(report["kind"] == kind && report.pointer(filled).is_some(), "{line}: no {kind}{filled} in {report:#}");
+    assert_eq!(report.get("exitCode").unwrap_or(&json!(0)), run.code, "{line}");
+    report
+}
+
+#[test]
+fn why_reports_fit() {
+    let home = Home::connected();
+    check(&home, "why team-a/prod --tree", "WhyReport", "/tree/0");
+    check(&home, "why gone", "WhyReport", "/findings/0");
+    check(&home, "why --here", "WhyReport", "/verdict");
+    check(&home, "why -A", "WhyReportList", "/items/3");
+    check(&home, "why --explain", "ExplanationList", "/items/0");
+}
+
+#[test]
+fn access_reports_fit() {
+    let home = Home::connected();
+    MANAGEMENT.apply(
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: ann},
+          roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: User, name: ann}]}",
+    );
+    check(&home, "canI get pods --subject ann", "AccessReport", "/checks/0");
+    check(&home, "canI delete secrets --subject bob", "AccessReport", "/findings/0/fix/0");
+    check(&home, "canI get /metrics", "AccessReport", "/checks/0/path");
+    check(&home, "canI --for why --as bob", "AccessReport", "/checks/0/neededFor");
+    check(&home, "canI --who get secrets", "AccessReport", "/holders/1/binding");
+}
+
+#[test]
+fn kubeconfig_and_author_reports_fit() {
+    let home = Home::connected();
+    let secret = "create secret generic staging-kubeconfig -n team-a --from-file=value=";
+    home.kubectl(&format!("{secret}{}", MANAGEMENT.kubeconfig.display())).run().exits(0);
+    check(&home, "kubeconfig", "KubeconfigReport", "/identity/groups/0");
+    check(&home, "kubeconfig --offline", "KubeconfigReport", "/steps/0");
+    check(&home, "kubeconfig --server https://127.0.0.1:1", "KubeconfigReport", "/findings/0");
+    check(&home, "kubeconfig --all-contexts", "KubeconfigReportList", "/items/0");
+    check(&home, "kubeconfig get staging --output-file got", "KubeconfigReport", "/written");
+
+    let who = "kubeconfig who secret/staging-kubeconfig -n team-a";
+    let created = &check(&home, who, "AuthorReport", "/writers/0")["created"];
+    let event = json!({
+        "kind": "Event", "apiVersion": "audit.k8s.io/v1", "stage": "ResponseComplete", "verb": "create",
+        "user": {"username": "kubernetes-admin"}, "impersonatedUser": {"username": "ann"}, "sourceIPs": ["127.0.0.1"],
+        "objectRef": {"resource": "secrets", "namespace": "team-a", "name": "staging-kubeconfig"},
+        "responseStatus": {"code": 201}, "requestReceivedTimestamp": created, "stageTimestamp": created,
+    });
+    home.write("audit.log", &format!("{event}\n"));
+    check(&home, &format!("{who} --audit-log audit.log"), "AuthorReport", "/writers/0/impersonated");
+}
+
+#[test]
+fn failed_reports_fit() {
+    let home = Home::new();
+    check(&home, "why prod", "WhyReport", "/error");
+    check(&home, "why --from gone", "WhyReport", "/error");
+    check(&home, "canI get pods", "AccessReport", "/error");
+    check(&home, "kubeconfig get prod", "KubeconfigReport", "/error");
+    check(&home, "kubeconfig who pod/web", "AuthorReport", "/error");
+}
+
+#[test]
+fn an_undocumented_field_fails_at_any_depth() {
+    let report = check(&Home::connected(), "canI delete pods --subject bob", "AccessReport", "/findings/0");
+    for place in ["", "/source", "/checks/0", "/findings/0", "/findings/0/fix/0"] {
+        let mut grown = report.clone();
+        grown.pointer_mut(place).unwrap()["surprise"] = true.into();
+        assert!(validate(&grown).is_err(), "{place}");
+    }
+}
+
+#[test]
+fn the_page_names_every_field_and_its_sample_fits() {
+    let page = read("docs/output.md");
+    let sample = page.split("```json").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    validate(&serde_json::from_str(sample).unwrap()).unwrap();
+    let schema: Value = serde_json::from_str(&read("docs/report.schema.json")).unwrap();
+    let words: Vec<_> = page.split('`').skip(1).step_by(2).flat_map(|code| code.split(['.', '[', ']'])).collect();
+    let mut open = vec![&schema["$defs"]];
+    while let Some(value) = open.pop() {
+        for field in value.get("properties").and_then(Value::as_object).into_iter().flat_map(|fields| fields.keys()) {
+            assert!(words.contains(&field.as_str()), "docs/output.md lacks `{field}`");
+        }
+        open.extend(value.as_object().into_iter().flat_map(|parts| parts.values()));
+    }
+}
