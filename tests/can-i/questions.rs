@@ -115,4 +115,11 @@ fn a_server_without_self_subject_review_still_answers() {
     let proxy = Proxy::start(&PLANE, Duration::ZERO);
     proxy.before(|call| call.path.ends_with("selfsubjectreviews").then_some(Fault::Status(404)));
     assert_eq!(report(&mut can_i_with(&proxy.kubeconfig, "get pods --as old"), 1)["subject"]["user"], "old");
+
+    let refusal = json!({"message": r#"User "older" cannot list resource "a" in API group "b" at the cluster scope"#});
+    proxy.before(move |call| match &call.path {
+        path if path.ends_with("selfsubjectreviews") => Some(Fault::Status(404)),
+        path => path.contains(".invalid/").then(|| Fault::Body(403, refusal.to_string().into())),
+    });
+    assert_eq!(report(&mut can_i_with(&proxy.kubeconfig, "get pods"), 0)["subject"]["user"], "older");
 }

@@ -103,9 +103,13 @@ fn causes(page: &mut Page, findings: &[Finding], briefly: bool) {
         page.item(Tone::Bad, &format!("{}; -o json lists them", count(causes.len() - shown.len(), "more cause")));
     }
     if briefly {
-        let fixes = grouped(shown.iter().flat_map(|cause| &cause.fix), |fix| (&fix.text, &fix.command));
         page.blank();
-        page.fixes(&Finding { fix: fixes.into_iter().map(|alike| alike[0].clone()).collect(), ..causes[0].clone() });
+        for (i, alike) in grouped(shown.iter().flat_map(|cause| &cause.fix), |fix| &fix.text).into_iter().enumerate() {
+            page.row(if i == 0 { "Fix" } else { "" }, &alike[0].text);
+            distinct(alike.iter().flat_map(|fix| &fix.command))
+                .into_iter()
+                .for_each(|command| page.command("", command));
+        }
     }
 }
 
@@ -152,7 +156,8 @@ fn row<'a>(alike: &[&'a Check], is_ambiguous: bool) -> Row<'a> {
     let (tone, those) = worst(alike);
     let verbs = |checks: &[&Check]| wording::verbs(checks.iter().map(|check| &check.access)).join(", ");
     let mut result = format!("{} {}", tone.mark(), verbs(&those));
-    let purposes = distinct(those.iter().map(|check| &check.needed_for).filter(|purpose| !purpose.is_empty()));
+    let telling = those.iter().filter(|check| tone == Tone::Warn || !check.optional);
+    let purposes = distinct(telling.map(|check| &check.needed_for).filter(|purpose| !purpose.is_empty()));
     if tone != Tone::Good && !purposes.is_empty() {
         result += &format!(" ({}{})", if tone == Tone::Warn { "optional: " } else { "" }, some_of(purposes, 1));
     }

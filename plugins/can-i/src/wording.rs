@@ -9,6 +9,22 @@ use kubectl_capi_shared::{
     text::{quote, some_of},
 };
 
+/// After a slash, an object with such a name would be read as the subresource.
+const COMMON_SUBRESOURCES: &[&str] = &[
+    "attach",
+    "binding",
+    "eviction",
+    "exec",
+    "finalizers",
+    "log",
+    "metrics",
+    "proxy",
+    "resize",
+    "scale",
+    "status",
+    "token",
+];
+
 /// Each item once, in the order of first mention.
 pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
@@ -51,6 +67,7 @@ pub fn requests(accesses: &[&Access], discovery: &Discovery) -> String {
     };
     let scope = match distinct(accesses.iter().map(|access| access.namespace.as_str()))[..] {
         [""] if accesses.iter().any(is_namespaced) => " across all namespaces".into(),
+        [""] if discovery.resources.is_empty() && accesses[0].path.is_empty() => " at the cluster scope".into(),
         [""] => String::new(),
         _ if accesses.iter().all(|access| access.namespace == access.name) => String::new(),
         [namespace] => format!(" in namespace {namespace}"),
@@ -87,13 +104,10 @@ pub fn question(accesses: &[&Access]) -> Option<String> {
         return None;
     }
     let verbs = verbs(accesses.iter().copied()).join(",");
-    let (target, subresource) = if first.name.is_empty() && first.subresource.is_empty() {
-        (first.target(), String::new())
-    } else {
-        let whole = Access { subresource: String::new(), ..Access::clone(first) }.target();
-        let slash = if first.name.is_empty() { "" } else { "/" };
-        (format!("{whole}{slash}{}", first.name), format!(" --subresource={}", quote(&first.subresource)))
-    };
+    let whole = Access { subresource: String::new(), ..Access::clone(first) }.target();
+    let target = if first.name.is_empty() { whole } else { format!("{whole}/{}", first.name) };
+    let is_plain = first.subresource.is_empty() && !COMMON_SUBRESOURCES.contains(&first.name.as_str());
+    let subresource = if is_plain { String::new() } else { format!(" --subresource={}", quote(&first.subresource)) };
     let scope = if first.namespace.is_empty() { "-A".into() } else { format!("-n {}", quote(&first.namespace)) };
     Some(format!("{} {}{subresource} {scope}", quote(&verbs), quote(&target)))
 }

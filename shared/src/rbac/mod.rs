@@ -8,7 +8,7 @@ pub mod providers;
 use std::fmt;
 
 pub use denial::{Denial, Requester, Wording, denials, denials_within};
-pub use policy::{Binding, Fit, Policy};
+pub use policy::{Binding, Fit, Policy, requests_of};
 use serde::Serialize;
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";

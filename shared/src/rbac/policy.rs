@@ -55,6 +55,20 @@ impl Fit {
     }
 }
 
+/// Each request that a rule spells out, wildcards as they stand, up to `most`.
+pub fn requests_of(rule: &PolicyRule, most: usize) -> Vec<Access> {
+    let any = [String::new()];
+    let names = rule.resource_names.as_deref().filter(|names| !names.is_empty()).unwrap_or(&any);
+    let objects = rule.api_groups.iter().flatten().flat_map(|group| {
+        let types =
+            rule.resources.iter().flatten().map(|name| Access { group: group.clone(), ..Access::new("", name) });
+        types.flat_map(|access| names.iter().map(move |name| access.clone().named(name)))
+    });
+    let urls = rule.non_resource_urls.iter().flatten().map(|path| Access { path: path.clone(), ..Access::default() });
+    let targets = objects.chain(urls).take(most);
+    targets.flat_map(|target| rule.verbs.iter().map(move |verb| target.with_verb(verb))).take(most).collect()
+}
+
 /// A RoleBinding or a ClusterRoleBinding.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binding {

@@ -137,7 +137,7 @@ impl Evidence {
             None if roles.policy.allows(&review.subject, &review.ask.access) => {
                 "RBAC would allow it, so it was granted just now, or this server does not use RBAC".into()
             }
-            None => "no role grants that".into(),
+            None => "none of its roles grants that".into(),
         }
     }
 
@@ -164,16 +164,22 @@ impl Evidence {
 
     fn gaps(&self) -> Vec<Gap> {
         let unanswered = self.reviews.iter().filter_map(|review| match &review.answer {
-            Answer::Unknown(error) => {
-                let mut gap = error.gap(format!(
-                    "today's permissions of {}",
-                    wording::subject(&review.subject).replace("The ", "the ")
-                ));
-                if error.code() == Some(403) && review.ask.subject.is_some() && !gap.why.contains(ANONYMOUS) {
-                    gap.why = "you may not create subjectaccessreviews; use their credential, or --as".into();
-                }
-                Some(gap)
+            Answer::Unknown(error)
+                if error.code() == Some(403)
+                    && review.ask.subject.is_some()
+                    && !error.to_string().contains(ANONYMOUS) =>
+            {
+                let what = format!("the permissions of {}", wording::subject(&review.subject));
+                Some(Gap::new(
+                    GapCode::Forbidden,
+                    what,
+                    "you may not create subjectaccessreviews; use their credential, or --as",
+                ))
             }
+            Answer::Unknown(error) => Some(Gap {
+                why: error.with_next_step(&self.invocation.connection_flags),
+                ..error.gap("what the server allows now")
+            }),
             _ => None,
         });
         let is_nameless = self.reviews.iter().any(|review| review.subject.user.is_empty() && review.answer.is_denied());

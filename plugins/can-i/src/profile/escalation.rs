@@ -1,9 +1,11 @@
 //! The server lets nobody write a role or binding that gives more than they hold themselves.
 
+use k8s_openapi::api::rbac::v1::PolicyRule;
 use kubectl_capi_shared::{
-    object::{Field, Object},
-    rbac::{Access, GROUP},
+    object::Object,
+    rbac::{Access, GROUP, requests_of},
 };
+use serde::Deserialize;
 
 use crate::inquiry::{Ask, Weight};
 
@@ -29,8 +31,11 @@ pub fn asks(object: &Object, namespace: &str, all: &[Object]) -> Vec<Ask> {
     let waiver = waiver.within(namespace);
     let purpose = format!("writing {object} without holding each of its rules");
     let mut asks = vec![Ask { weight: Weight::Optional, purpose, ..Ask::new(None, waiver.clone()) }];
-    let rules = role.into_iter().flat_map(|role| role.at("rules").items());
-    asks.extend(rules.flat_map(requests).take(MOST_REQUESTS).map(|access| Ask {
+    let rules = role
+        .into_iter()
+        .flat_map(|role| role.at("rules").items())
+        .filter_map(|rule| PolicyRule::deserialize(rule.0).ok());
+    asks.extend(rules.flat_map(|rule| requests_of(&rule, MOST_REQUESTS)).take(MOST_REQUESTS).map(|access| Ask {
         purpose: format!("handing it on through {object}"),
         waiver: Some(waiver.clone()),
         ..Ask::new(None, if access.path.is_empty() { access.within(namespace) } else { access })
@@ -40,15 +45,4 @@ pub fn asks(object: &Object, namespace: &str, all: &[Object]) -> Vec<Ask> {
 
 fn on_role(verb: &str, kind: &str, name: &str) -> Access {
     Access::new(verb, &format!("{}s.{GROUP}", kind.to_lowercase())).named(name)
-}
-
-fn requests(rule: Field<'_>) -> impl Iterator<Item = Access> {
-    let words = move |key| rule.key(key).items().map(Field::text);
-    let names = move || words("resourceNames").chain(words("resourceNames").next().is_none().then_some(""));
-    let objects = words("apiGroups").flat_map(move |group| {
-        let of = move |resource| Access { group: group.into(), ..Access::new("", resource) };
-        words("resources").map(of).flat_map(move |access| names().map(move |name| access.clone().named(name)))
-    });
-    let targets = objects.chain(words("nonResourceURLs").map(|path| Access { path: path.into(), ..Access::default() }));
-    targets.take(MOST_REQUESTS).flat_map(move |target| words("verbs").map(move |verb| target.with_verb(verb)))
 }

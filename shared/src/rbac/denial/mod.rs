@@ -2,9 +2,12 @@
 
 use std::{collections::HashSet, ops::Range, sync::LazyLock};
 
+use k8s_openapi::api::rbac::v1::PolicyRule;
+
 use super::{
     Access,
     prose::{Finder, after, around, before, head, mentions, normalize, quoted, tail, unwrapped},
+    requests_of,
 };
 use crate::discovery::plural_of;
 
@@ -180,8 +183,10 @@ fn misquoted(start: &str, rest: &str) -> Option<Denial> {
 }
 
 fn requester(start: &str) -> Option<Requester> {
-    let own = tail(start, 300).rsplit("cannot ").next()?;
-    let is_informer = ["Failed to watch", "Failed to list", "reflector.go"].iter().any(|mark| mentions(own, mark));
+    let own = tail(start, 400).rsplit("cannot ").next()?;
+    let is_informer = ["Failed to watch", "Failed to list", "failed to list *", "reflector.go"]
+        .iter()
+        .any(|mark| mentions(own, mark));
     if mentions(own, "watcher for") { Some(Requester::Pulumi) } else { is_informer.then_some(Requester::Informer) }
 }
 
@@ -253,7 +258,7 @@ fn escalation(start: &str, mut rest: &str) -> Vec<Denial> {
     let mut listed = Vec::new();
     while let Some(inner) = after(rest.trim_start_matches([' ', '[']), "PolicyRule{").or_else(|| after(rest, "{")) {
         let Some((rule, following)) = head(inner, 8192).split_once('}') else { break };
-        listed.extend(requests_of(rule, MOST_LISTED - listed.len()));
+        listed.extend(requests_of(&printed_rule(rule), MOST_LISTED - listed.len()));
         rest = &inner[head(inner, 8192).len() - following.len()..];
     }
     let old_user = || after(rest, "] user=&{")?.split_ascii_whitespace().next();
@@ -274,19 +279,14 @@ fn strings(text: &str, opening: &str) -> Vec<String> {
     list.split('"').skip(1).step_by(2).map(user_name).collect()
 }
 
-fn requests_of(rule: &str, most: usize) -> Vec<Access> {
-    let [verbs, groups, resources, mut names, paths] =
-        ["Verbs:[", "APIGroups:[", "Resources:[", "ResourceNames:[", "NonResourceURLs:["].map(|key| strings(rule, key));
-    if names.is_empty() {
-        names.push(String::new());
+fn printed_rule(text: &str) -> PolicyRule {
+    PolicyRule {
+        verbs: strings(text, "Verbs:["),
+        api_groups: Some(strings(text, "APIGroups:[")),
+        resources: Some(strings(text, "Resources:[")),
+        resource_names: Some(strings(text, "ResourceNames:[")),
+        non_resource_urls: Some(strings(text, "NonResourceURLs:[")),
     }
-    let (resources, names) = (&resources, &names);
-    let objects = groups.iter().flat_map(|group| {
-        let of = move |resource: &String| Access { group: group.clone(), ..Access::new("", resource) };
-        resources.iter().map(of).flat_map(move |access| names.iter().map(move |name| access.clone().named(name)))
-    });
-    let targets = objects.chain(paths.iter().map(|path| Access { path: path.clone(), ..Access::default() }));
-    targets.take(most).flat_map(|target| verbs.iter().map(move |verb| target.with_verb(verb))).take(most).collect()
 }
 
 #[cfg(test)]
