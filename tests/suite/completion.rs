@@ -70,6 +70,8 @@ fn clusters_and_namespaces_are_live() {
         ("why ", "preview prod staging :4"),
         ("why -n team-a ", "prod staging :4"),
         ("-nteam-b kubeconfig get pr", "preview prod :4"),
+        ("pivot prod ", "preview staging :4"),
+        ("pivot --kubeconfig-context gone ", ":4"),
         ("why team-a/", "team-a/prod team-a/staging :4"),
         ("why -n team", "team-a team-b :4"),
         ("why --context gone ", ":4"),

@@ -18,6 +18,7 @@ fn kubectl_reaches_every_command_by_every_spelling() {
         ("", "<COMMAND>"),
         ("why --help", "why"),
         ("-n foo why -h", "why"),
+        ("pivot -h", "pivot"),
         ("canI -h", "canI"),
         ("can-i -h", "canI"),
         ("cani -h", "canI"),
@@ -31,6 +32,7 @@ fn kubectl_reaches_every_command_by_every_spelling() {
     }
     let version = home.kubectl("capi --version").run().exits(0).stdout;
     assert_eq!(version, concat!("kubectl-capi ", env!("CARGO_PKG_VERSION"), "\n"));
+    home.kubectl("capi -n foo").run().exits(2).says("flags need a command");
     home.kubectl("capi whyy").run().exits(2).says("a similar subcommand exists: 'why'");
 }
 

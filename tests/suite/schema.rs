@@ -6,7 +6,7 @@ use boon::{Compiler, SchemaIndex, Schemas};
 use kubectl_capi_lab::Run;
 use serde_json::{Value, json};
 
-use crate::world::{Home, MANAGEMENT, repository};
+use crate::world::{Home, MANAGEMENT, add_cluster, management_cluster, repository};
 
 /// The published schema allows unknown fields, for the sake of later releases. This one does not.
 static STRICT: LazyLock<(Schemas, SchemaIndex)> = LazyLock::new(|| {
@@ -58,6 +58,7 @@ fn check(home: &Home, line: &str, kind: &str, filled: &str) -> Value {
 fn why_reports_fit() {
     let home = Home::connected();
     check(&home, "why team-a/prod --tree", "WhyReport", "/tree/0");
+    check(&home, "why --from examples/no-cni", "WhyReport", "/findings/0/chain/0");
     check(&home, "why gone", "WhyReport", "/findings/0");
     check(&home, "why --here", "WhyReport", "/verdict");
     check(&home, "why -A", "WhyReportList", "/items/3");
@@ -102,10 +103,24 @@ fn kubeconfig_and_author_reports_fit() {
 }
 
 #[test]
+fn pivot_reports_fit() {
+    let (source, target, mut home) = (management_cluster("boot"), management_cluster("next"), Home::new());
+    ["edge", "stays"].iter().for_each(|name| add_cluster(&source, "fleet", name));
+    home.kubeconfig.clone_from(&source.kubeconfig);
+    let pivot = format!("pivot edge --to-kubeconfig {}", target.kubeconfig.display());
+    check(&home, "pivot --status", "PivotReport", "/phase");
+    check(&home, "pivot edge --to-context boot --dry-run", "PivotReport", "/findings/0");
+    check(&home, &format!("{pivot} --dry-run"), "PivotReport", "/left/0");
+    check(&home, &format!("{pivot} --yes --no-wait --backup saved"), "PivotReport", "/holds");
+    check(&home, "why fleet/edge", "WhyReport", "/movedTo");
+}
+
+#[test]
 fn failed_reports_fit() {
     let home = Home::new();
     check(&home, "why prod", "WhyReport", "/error");
     check(&home, "why --from gone", "WhyReport", "/error");
+    check(&home, "pivot --status", "PivotReport", "/error");
     check(&home, "canI get pods", "AccessReport", "/error");
     check(&home, "kubeconfig get prod", "KubeconfigReport", "/error");
     check(&home, "kubeconfig who pod/web", "AuthorReport", "/error");

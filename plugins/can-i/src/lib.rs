@@ -29,6 +29,7 @@ use kubectl_capi_shared::{
     report::{Exit, Source},
 };
 pub use profile::names as profiles;
+pub use question::VERBS;
 
 use crate::{
     gather::{Gatherer, Input},

@@ -12,7 +12,8 @@ use crate::{
     inquiry::{Ask, Inquiry, Weight},
 };
 
-const VERBS: &[&str] = &[
+/// The verbs of a request for a resource.
+pub const VERBS: &[&str] = &[
     "get",
     "list",
     "watch",

@@ -2,7 +2,10 @@
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{
+    CommandFactory, FromArgMatches, Parser, Subcommand,
+    error::{ContextKind, ContextValue, ErrorKind},
+};
 
 use crate::{complete::shim, words};
 
@@ -13,6 +16,7 @@ Examples:
   kubectl capi canI --providers            does a controller lack a permission?
   kubectl capi kubeconfig                  at which step does my login fail?
   kubectl capi kubeconfig get prod --merge
+  kubectl capi pivot prod --to-context mgmt --dry-run
   kubectl capi why --help                  a command's flags and examples
 
 Every command takes kubectl's connection flags, and -o json or -o yaml.
@@ -29,6 +33,7 @@ pub struct Args {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     Why(kubectl_capi_why::Args),
+    Pivot(kubectl_capi_pivot::Args),
     #[command(name = "canI", aliases = ["can-i", "cani"])]
     CanI(kubectl_capi_can_i::Args),
     Kubeconfig(kubectl_capi_kubeconfig::Args),
@@ -42,6 +47,7 @@ impl Command {
     pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Why(_) => "why",
+            Self::Pivot(_) => "pivot",
             Self::CanI(_) => "canI",
             Self::Kubeconfig(_) => "kubeconfig",
             Self::Completion(_) => "completion",
@@ -57,14 +63,20 @@ impl Args {
         if words.is_empty() {
             words.push("--help".into());
         }
-        Self::from_arg_matches(&suite.try_get_matches_from(words)?)
+        let lacks_command = words::is_flag(&words[0].to_string_lossy());
+        let matches = suite.try_get_matches_from(words).map_err(|mut error| {
+            if lacks_command && error.kind() == ErrorKind::UnknownArgument {
+                let tip = "flags need a command: why, pivot, canI or kubeconfig";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error
+        })?;
+        Self::from_arg_matches(&matches)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use clap::error::ErrorKind;
-
     use super::*;
 
     fn parse(line: &str) -> Result<Command, ErrorKind> {

@@ -32,6 +32,7 @@ pub fn main(mut line: impl Iterator<Item = OsString>) -> ExitCode {
 async fn run(command: Command) -> Exit {
     match command {
         Command::Why(args) => kubectl_capi_why::run(args).await,
+        Command::Pivot(args) => kubectl_capi_pivot::run(args).await,
         Command::CanI(args) => kubectl_capi_can_i::run(args).await,
         Command::Kubeconfig(args) => kubectl_capi_kubeconfig::run(args).await,
         Command::Completion(args) => complete::shim::run(&args),

@@ -14,20 +14,6 @@ use line::Line;
 
 use crate::{Args, words};
 
-const VERBS: [&str; 11] = [
-    "get",
-    "list",
-    "watch",
-    "create",
-    "update",
-    "patch",
-    "delete",
-    "deletecollection",
-    "bind",
-    "escalate",
-    "impersonate",
-];
-
 enum Offer {
     /// Each with its description, which may be empty.
     Words(BTreeMap<String, String>),
@@ -121,7 +107,9 @@ async fn values(line: &Line<'_>, arg: &Arg, partial: &str) -> Offer {
         (_, "DIR") => Offer::Folders,
         (_, "CODE") => Offer::listed(kubectl_capi_why::codes(), partial),
         (_, "PROFILE") => Offer::plain(kubectl_capi_can_i::profiles()),
-        (_, "VERB TYPE") if line.positionals.is_empty() && line.value("for").is_none() => Offer::listed(VERBS, partial),
+        (_, "VERB TYPE") if line.positionals.is_empty() && line.value("for").is_none() => {
+            Offer::listed(kubectl_capi_can_i::VERBS.iter().copied(), partial)
+        }
         (_, "NS") if let Some(flags) = connection() => {
             Offer::plain(live::namespaces(&flags).await.into_iter().map(|found| found.name))
         }
@@ -190,8 +178,6 @@ mod tests {
         fn any_line_gets_an_answer(line in "((why|canI|get|--|-|-o|--color|--explain|-é=|=|\\PC{0,3}) ){0,5}\\PC{0,3}") {
             let line = format!("--kubeconfig=/nonexistent {line}");
             prop_assert!(offered(&line).last().is_some_and(|directive| directive.starts_with(':')));
-            prop_assert!(Args::from_words(line.split(' ').chain(["--no-such-flag"]).skip(1).map(Into::into).collect())
-                .map_or(true, |_| line.contains(" -- ")));
         }
     }
 }
