@@ -4,7 +4,10 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::Parser;
 use jiff::Timestamp;
-use kubectl_capi_shared::cli::{ConnectionArgs, OutputArgs, duration};
+use kubectl_capi_shared::{
+    cli::{ConnectionArgs, OutputArgs, duration},
+    text::near,
+};
 
 use crate::diagnoses;
 
@@ -74,7 +77,7 @@ pub struct Args {
 }
 
 fn code(text: &str) -> Result<String, String> {
-    let similar = kubectl_capi_shared::text::near(text, diagnoses::codes());
+    let similar = near(text, diagnoses::codes());
     match similar.first() {
         Some(code) if *code == text => Ok(text.to_owned()),
         Some(_) => Err(format!("no finding has this code; did you mean {}?", similar.join(" or "))),

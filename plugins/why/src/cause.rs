@@ -5,6 +5,7 @@ use kubectl_capi_shared::{
     gitops::{self, Tool},
     object::Object,
     report::{Evidence, Finding, Link, ObjectRef, Place, Risk, Seen, Severity},
+    text::count,
 };
 
 use crate::{
@@ -178,9 +179,5 @@ pub fn grouped<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn
 
 /// `Machine web-1`, or `3 Machines`, with the verb that fits.
 pub fn subject(first: &ObjectRef, total: usize, one: &str, many: &str) -> String {
-    if total > 1 {
-        format!("{} {many}", kubectl_capi_shared::text::count(total, &first.kind))
-    } else {
-        format!("{first} {one}")
-    }
+    if total > 1 { format!("{} {many}", count(total, &first.kind)) } else { format!("{first} {one}") }
 }

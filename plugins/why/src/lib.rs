@@ -30,6 +30,7 @@ use kubectl_capi_shared::{
     kubeconfig,
     output::{self, Output},
     report::{Exit, Report, ReportList, Source as Origin},
+    text::clean,
 };
 use model::Settings;
 use report::{ClusterName, Why};
@@ -207,9 +208,7 @@ impl Run<'_> {
 }
 
 fn pick(names: &[(String, String)]) -> Option<&(String, String)> {
-    let items = names
-        .iter()
-        .map(|(namespace, name)| kubectl_capi_shared::text::clean(&format!("{namespace}/{name}")).into_owned());
+    let items = names.iter().map(|(namespace, name)| clean(&format!("{namespace}/{name}")).into_owned());
     let chosen = dialoguer::Select::new()
         .with_prompt("Which cluster?")
         .items(items)

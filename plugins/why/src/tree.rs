@@ -1,6 +1,11 @@
 //! The whole graph, for `--tree`.
 
-use kubectl_capi_shared::{redact, report::Finding, text::shorten};
+use kubectl_capi_shared::{
+    object::Object,
+    redact,
+    report::{Finding, Severity},
+    text::shorten,
+};
 
 use crate::{
     gather::Lookup,
@@ -28,9 +33,8 @@ fn add<'a>(tree: &mut Vec<Branch>, case: &Case<'a>, node: &Node<'a>, depth: usiz
     if is_retired {
         return;
     }
-    let is_blamed = findings.iter().any(|f| {
-        f.severity == kubectl_capi_shared::report::Severity::Error && f.object.as_ref() == Some(&node.reference)
-    });
+    let is_blamed =
+        findings.iter().any(|f| f.severity == Severity::Error && f.object.as_ref() == Some(&node.reference));
     let (health, state) = match (node.lookup, case.complaints(node).iter().find(|complaint| complaint.is_firm)) {
         (Lookup::Gap, _) => (Health::Unread, "not read".to_owned()),
         (Lookup::Absent, _) if node.is_settled() && !is_blamed => (Health::Waiting, "does not exist".to_owned()),
@@ -53,7 +57,7 @@ fn add<'a>(tree: &mut Vec<Branch>, case: &Case<'a>, node: &Node<'a>, depth: usiz
     tree.extend(own_node.map(|own| of_node(own, depth + 1)));
 }
 
-fn of_node(node: &kubectl_capi_shared::object::Object, depth: usize) -> Branch {
+fn of_node(node: &Object, depth: usize) -> Branch {
     let (health, state) = match node.condition("Ready") {
         Some(ready) if ready.is_true() => (Health::Ready, "ready".to_owned()),
         _ if nodes::is_without_network(node) => (Health::Failing, "network plugin not ready".to_owned()),

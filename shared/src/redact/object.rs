@@ -19,12 +19,15 @@ const OPAQUE: &[&str] = &[
     "additionalUserData",
     "bootCommands",
     "cloudInitData",
+    "configPatches",
     "content",
     "customData",
     "customVMXKeys",
     "httpHeaders",
     "inline",
+    "patch",
     "postBuild",
+    "strategicPatches",
     "stringData",
     "userData",
     "userDataOverride",
@@ -48,6 +51,8 @@ const CREDENTIAL_ENDINGS: &[&str] = &[
     "privatekey",
     "certificatekey",
     "keydata",
+    "sharedsecret",
+    "encryptionkey",
     "commands",
 ];
 
@@ -66,8 +71,22 @@ pub fn object(kind: &str, object: &mut Value) {
             ("Secret", "stringData") | ("ConfigMap", "data" | "binaryData") => {
                 entries(value).for_each(|(_, value)| *value = "".into());
             }
+            (_, "spec") => {
+                field(key, value);
+                blank_files(value);
+            }
             _ => field(key, value),
         }
+    }
+}
+
+/// Whatever its field is called, a string of several lines in a spec is a file or a script.
+fn blank_files(value: &mut Value) {
+    match value {
+        Value::String(text) if text.trim_end().contains('\n') => blank(value),
+        Value::Array(items) => items.iter_mut().for_each(blank_files),
+        Value::Object(fields) => fields.values_mut().for_each(blank_files),
+        _ => {}
     }
 }
 
@@ -102,7 +121,7 @@ fn field(key: &str, value: &mut Value) {
             }
         }
         ("jsonPatches", Value::Array(patches)) => patches.iter_mut().for_each(patch),
-        ("default" | "example" | "env", _) => blank(value),
+        ("default" | "example" | "env", _) | ("secret", Value::String(_)) => blank(value),
         ("command" | "args", Value::Array(words)) => command_line(words),
         (_, Value::String(_) | Value::Array(_)) if names_a_credential(key) => blank(value),
         _ if OPAQUE.contains(&key) => blank(value),
@@ -148,7 +167,8 @@ fn patch(patch: &mut Value) {
     if let Some(Value::String(template)) = patch.pointer_mut("/valueFrom/template") {
         let actions = template.split("{{").skip(1).filter_map(|rest| rest.split_once("}}"));
         let without_literals = |action: &str| action.split(['"', '`']).step_by(2).collect::<Vec<_>>().join("\"\"");
-        *template = actions.map(|(action, _)| format!("{{{{{}}}}}", without_literals(action))).collect();
+        *template =
+            actions.map(|(action, _)| format!("{{{{{}}}}}", without_literals(action).replace('\n', " "))).collect();
     }
 }
 
@@ -217,7 +237,7 @@ mod tests {
             "metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "PLANT", "a.example/b": "PLANT"}},
             "spec": {
                 "files": [{"content": "PLANT"}], "preKubeadmCommands": ["PLANT"], "users": [{"passwd": "PLANT"}],
-                "bootstrapToken": {"token": "PLANT"}, "valuesTemplate": "PLANT", "values": {"a": ["PLANT"]},
+                "bootstrapToken": {"token": "PLANT"}, "valuesTemplate": "PLANT", "anything": "a\nPLANT", "values": {"a": ["PLANT"]},
                 "containers": [{"env": [{"name": "A", "value": "PLANT"}], "args": ["--db-password", "PLANT", "--token=PLANT", "echo PLANT"]}],
                 "topology": {"variables": [{"name": "a", "value": {"b": "PLANT"}}]},
                 "extraArgs": [{"name": "oidc-client-secret", "value": "PLANT"}],

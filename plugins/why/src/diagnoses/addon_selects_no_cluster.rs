@@ -1,3 +1,4 @@
+use kube::core::Expression;
 use kubectl_capi_shared::{
     object::Object,
     report::{Risk, Seen},
@@ -30,8 +31,6 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
         An empty selector matches every Cluster for a HelmChartProxy, and none for a ClusterResourceSet.",
     find,
 };
-
-use kube::core::Expression;
 
 fn find(case: &Case) -> Vec<Cause> {
     let Some(cluster) = case.cluster else { return Vec::new() };

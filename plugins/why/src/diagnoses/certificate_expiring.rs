@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use kubectl_capi_shared::{
-    object::Object,
+    object::{Object, capi},
     report::{Evidence, ObjectRef, Seen},
     text::{age, count},
 };
@@ -10,7 +10,7 @@ use crate::{
     cause::{Cause, here},
     gather::wants,
     kinds,
-    model::{Case, graph::Role, seconds_since},
+    model::{Case, admin::Admin, graph::Role, seconds_since},
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -39,7 +39,7 @@ fn find(case: &Case) -> Vec<Cause> {
     let secret = case.cluster.and_then(|cluster| {
         case.store.lookup(kinds::SECRET, cluster.namespace(), &wants::kubeconfig_name(cluster)).found()
     });
-    if let Some((secret, admin)) = secret.and_then(|secret| Some((secret, crate::model::admin::Admin::of(secret)?))) {
+    if let Some((secret, admin)) = secret.and_then(|secret| Some((secret, Admin::of(secret)?))) {
         let advice = "It should have been renewed at half its life: see whether the Cluster is paused, or the Secret is user-supplied";
         ending.extend(
             admin.expires.map(|ends| (ends, here(secret), format!("The admin certificate in {secret}"), advice)),
@@ -54,14 +54,15 @@ fn find(case: &Case) -> Vec<Cause> {
         }));
     }
     // Other webhooks may rotate a short-lived CA by themselves, and an expired one is a finding of its own.
-    let watched = case.management.callees.iter().filter(|c| {
-        !c.is_webhook() || c.object.meta.label(kubectl_capi_shared::object::capi::PROVIDER_LABEL).is_some()
-    });
+    let watched = case
+        .management
+        .callees
+        .iter()
+        .filter(|c| !c.is_webhook() || c.object.meta.label(capi::PROVIDER_LABEL).is_some());
     for (callee, ends) in
         watched.filter_map(|callee| Some((callee, callee.trusted_until.filter(|ends| *ends > case.now)?)))
     {
-        let is_managed = callee.object.meta.annotation("cert-manager.io/inject-ca-from").is_some()
-            && case.store.all(kinds::CERTIFICATE).next().is_some();
+        let is_managed = callee.injected_from().is_some() && case.store.all(kinds::CERTIFICATE).next().is_some();
         ending.extend((!is_managed).then(|| {
             (
                 ends,
@@ -75,9 +76,7 @@ fn find(case: &Case) -> Vec<Cause> {
         certificate.at("status.renewalTime").time().is_some_and(|due| seconds_since(Some(due), case.now) > 3600)
     };
     let is_injected = |certificate: &&Object| {
-        case.management.callees.iter().any(|c| {
-            c.object.meta.annotation("cert-manager.io/inject-ca-from") == Some(&certificate.reference().path())
-        })
+        case.management.callees.iter().any(|c| c.injected_from() == Some(&certificate.reference().path()))
     };
     for certificate in case.store.all(kinds::CERTIFICATE).filter(is_overdue).filter(is_injected) {
         ending.extend(certificate.at("status.notAfter").time().map(|ends| {

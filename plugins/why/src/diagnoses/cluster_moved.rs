@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    journal::Forward,
     report::{ObjectRef, Place, Seen, Source},
     text::quote,
 };
@@ -17,7 +18,7 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
-fn forward(case: &Case) -> Option<kubectl_capi_shared::journal::Forward> {
+fn forward(case: &Case) -> Option<Forward> {
     let missing = case.missing?;
     let is_it = |name: &str, namespace: &str| {
         name == missing.name && (missing.namespace.is_empty() || namespace == missing.namespace)

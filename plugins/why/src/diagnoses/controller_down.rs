@@ -8,8 +8,7 @@ use crate::{
         Case,
         complaints::Complaint,
         controllers::Controller,
-        graph::Node,
-        graph::Role,
+        graph::{Node, Role},
         pods::{self, Ailment},
         seconds_since,
         services::Callee,
@@ -45,25 +44,15 @@ fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
     if trouble.ailment == Ailment::NotReady && seconds_since(trouble.since, case.now) < RESTART {
         return None;
     }
-    let is_behind = |callee: &&Callee| {
-        callee
-            .service
-            .and_then(|service| case.management.behind(service))
-            .is_some_and(|c| std::ptr::eq(c.deployment, deployment))
-    };
+    let is_behind =
+        |callee: &&Callee| callee.service.and_then(|service| case.management.behind(service)) == Some(*controller);
     let served: Vec<_> = case.management.callees.iter().filter(is_behind).collect();
-    let calls_it = |complaint: &Complaint| {
-        served.iter().any(|callee| complaint.text.contains(&format!("\"{}\"", callee.name()))).then_some(())
-    };
+    let calls_it =
+        |complaint: &Complaint| served.iter().any(|callee| callee.is_named_in(&complaint.text)).then_some(());
     let mut held = common::waiting_on(case, controller);
     held.extend(common::complaining(case, calls_it).into_iter().flat_map(|(.., nodes)| nodes));
-    let is_its = |node: &&Node| {
-        case.management
-            .responsible(kinds::named_by(&node.reference))
-            .controllers
-            .iter()
-            .any(|c| std::ptr::eq(c.deployment, deployment))
-    };
+    let is_its =
+        |node: &&Node| case.management.responsible(kinds::named_by(&node.reference)).controllers.contains(controller);
     let unread: Vec<_> = common::unconvertible(case).map(|(node, _)| node).filter(is_its).collect();
     held.extend(common::waiting_for_unread(case, unread.into_iter()));
     if held.is_empty() && controller.provider().is_none() && !has_any(deployment.namespace(), &["cert-manager", "flux"])

@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, subject},
@@ -29,7 +31,7 @@ fn find(case: &Case) -> Vec<Cause> {
         let node = nodes
             .iter()
             .copied()
-            .max_by_key(|node| (case.graph.upwards(node).count(), std::cmp::Reverse(node.id)))
+            .max_by_key(|node| (case.graph.upwards(node).count(), Reverse(node.id)))
             .unwrap_or(nodes[0]);
         let complaints = case.complaints(node);
         let total = nodes.iter().filter(|other| other.role == node.role).count();
@@ -45,7 +47,7 @@ fn find(case: &Case) -> Vec<Cause> {
             "Correct what the error names; the controller retries by itself",
             case.controller_log(node).unwrap_or_else(|| case.kubectl_on("describe", &node.reference, "")),
         );
-        (std::cmp::Reverse(case.graph.upwards(node).count()), cause)
+        (Reverse(case.graph.upwards(node).count()), cause)
     });
     let mut causes: Vec<_> = groups.collect();
     causes.sort_by_key(|(depth, _)| *depth);

@@ -1,5 +1,6 @@
 use kubectl_capi_shared::{
     object::Object,
+    rbac::{Access, Subject, providers},
     report::{Evidence, ObjectRef, Place, Seen},
     text::some_of,
 };
@@ -22,8 +23,6 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
-use kubectl_capi_shared::rbac::{Access, Subject, providers};
-
 fn find(case: &Case) -> Vec<Cause> {
     case.management
         .controllers
@@ -36,11 +35,7 @@ fn find(case: &Case) -> Vec<Cause> {
 /// What it was refused, with the log line that says so, or else what its roles lack. What has been granted since is left out.
 fn refused(case: &Case, controller: &Controller, subject: &Subject) -> Vec<(Access, Option<String>)> {
     let policy = case.management.policy();
-    let logged = case
-        .management
-        .denials()
-        .iter()
-        .filter(|denied| std::ptr::eq(denied.controller.deployment, controller.deployment));
+    let logged = case.management.denials().iter().filter(|denied| denied.controller == *controller);
     let logged: Vec<_> = logged
         .filter(|denied| {
             denied.access.resource != "events" && !policy.is_some_and(|policy| policy.allows(subject, &denied.access))

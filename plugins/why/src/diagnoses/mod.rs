@@ -53,7 +53,7 @@ mod write_refused;
 
 use serde::Serialize;
 
-pub use self::{cluster_moved::destination, paused::is_paused};
+pub use self::cluster_moved::destination;
 use crate::{cause::Cause, model::Case};
 
 pub const IN_PROGRESS: &str = in_progress::DIAGNOSIS.code;

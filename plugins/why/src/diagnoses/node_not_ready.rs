@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     object::Object,
@@ -95,8 +97,7 @@ fn find(case: &Case) -> Vec<Cause> {
         return Vec::new();
     }
     let machines: Vec<_> = case.graph.with_role(Role::Machine).collect();
-    let known: std::collections::HashSet<_> =
-        machines.iter().filter_map(|(_, machine)| nodes::name_of(machine)).collect();
+    let known: HashSet<_> = machines.iter().filter_map(|(_, machine)| nodes::name_of(machine)).collect();
     let of_machines = machines
         .iter()
         .filter(|(node, _)| !node.is_deleting())

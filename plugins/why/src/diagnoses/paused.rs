@@ -1,16 +1,16 @@
 use kubectl_capi_shared::{
-    object::Object,
-    report::{Risk, Seen},
+    object::{Object, capi::PAUSED_ANNOTATION},
+    report::{GapCode, Risk, Seen},
     text::count,
 };
 
 use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, grouped},
-    kinds,
     model::{
         Case, Management,
         graph::{Node, Role},
+        state::{is_paused, is_paused_by_field},
     },
 };
 
@@ -28,16 +28,6 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
-use kubectl_capi_shared::object::capi::PAUSED_ANNOTATION;
-
-pub fn is_paused(object: &Object) -> bool {
-    by_field(object) || object.meta.annotation(PAUSED_ANNOTATION).is_some()
-}
-
-fn by_field(object: &Object) -> bool {
-    object.at("spec.paused").is_true() && [kinds::CLUSTER, kinds::MACHINE_DEPLOYMENT].contains(&kinds::of(object))
-}
-
 fn find(case: &Case) -> Vec<Cause> {
     let paused = case
         .graph
@@ -52,13 +42,13 @@ fn find(case: &Case) -> Vec<Cause> {
 /// What this pause keeps from happening.
 fn waiting<'c, 'a>(case: &'c Case<'a>, node: &'c Node<'a>, object: &Object) -> Vec<&'c Node<'a>> {
     let is_unseen = |node: &Node| {
-        common::is_group(node) && node.object().is_some_and(|group| common::lags(group) && !by_field(group))
+        common::is_group(node) && node.object().is_some_and(|group| common::lags(group) && !is_paused_by_field(group))
     };
     let is_due = |node: &&Node<'a>| {
         (case.graph.is_frontier(node) && (node.state.is_pending() || node.role == Role::Addon)) || is_unseen(node)
     };
     match node.role {
-        Role::Cluster if by_field(object) => {
+        Role::Cluster if is_paused_by_field(object) => {
             case.graph.nodes().filter(is_due).filter(|node| node.role != Role::Addon).collect()
         }
         Role::Class => case
@@ -67,7 +57,7 @@ fn waiting<'c, 'a>(case: &'c Case<'a>, node: &'c Node<'a>, object: &Object) -> V
             .filter(|root| root.object().is_some_and(|cluster| !cluster.is_true("TopologyReconciled")))
             .into_iter()
             .collect(),
-        _ if is_due(&node) || (node.state.is_pending() && !node.is_held && !by_field(object)) => vec![node],
+        _ if is_due(&node) || (node.state.is_pending() && !node.is_held && !is_paused_by_field(object)) => vec![node],
         _ => Vec::new(),
     }
 }
@@ -89,7 +79,7 @@ fn cause<'a>(case: &Case<'a>, group: &[(&Node<'a>, &Object, Vec<&Node<'a>>)]) ->
     };
     let others =
         if group.len() > 1 { format!(", with {}", count(group.len() - 1, "other object")) } else { String::new() };
-    let (field, undo) = if by_field(object) {
+    let (field, undo) = if is_paused_by_field(object) {
         (
             "spec.paused: true".to_owned(),
             case.kubectl_on("patch", &node.reference, r#"--type merge -p '{"spec":{"paused":false}}'"#),
@@ -121,7 +111,7 @@ fn cause<'a>(case: &Case<'a>, group: &[(&Node<'a>, &Object, Vec<&Node<'a>>)]) ->
             .for_each(|link| link.state = "paused".into());
     }
     // Unpausing in mid-pivot gives one cluster two managers.
-    if matches!(case.store.outcome(&Management::pivot_records()), Some(Err(failure)) if failure.status.is_some() || failure.code == kubectl_capi_shared::report::GapCode::Timeout)
+    if matches!(case.store.outcome(&Management::pivot_records()), Some(Err(failure)) if failure.status.is_some() || failure.code == GapCode::Timeout)
     {
         return cause.look(
             "A pivot may have paused it, and its journal could not be read. Check that before you unpause",

@@ -1,9 +1,9 @@
-use kubectl_capi_shared::{report::Seen, text::quote};
+use kubectl_capi_shared::{journal, report::Seen, text::quote};
 
 use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, here},
-    model::{Case, seconds_since},
+    model::{Case, seconds_since, state},
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -52,14 +52,14 @@ fn find(case: &Case) -> Vec<Cause> {
                     is_running,
                 )
             }
-            Err(problem) if case.cluster.is_some_and(super::is_paused) => (
+            Err(problem) if case.cluster.is_some_and(state::is_paused) => (
                 format!("A pivot may have paused this Cluster, and its journal cannot be read: {problem}"),
                 map.meta.created,
                 false,
             ),
             _ => continue,
         };
-        let namespace = if map.namespace() == kubectl_capi_shared::journal::DEFAULT_NAMESPACE {
+        let namespace = if map.namespace() == journal::DEFAULT_NAMESPACE {
             String::new()
         } else {
             format!(" --journal-namespace {}", quote(map.namespace()))

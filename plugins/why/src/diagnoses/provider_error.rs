@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use kubectl_capi_shared::report::{Confidence, Risk};
 
 use super::{Diagnosis, common};
@@ -46,7 +48,7 @@ fn cause<'a>(case: &Case<'a>, confidence: Confidence, nodes: &[&Node<'a>]) -> Ca
         () if text.starts_with("panic") => format!("The controller of {} crashes on it", node.reference),
         () => subject(&node.reference, total, "is failing", "are failing"),
     };
-    let mut sources = std::collections::BTreeSet::new();
+    let mut sources = BTreeSet::new();
     let owners = case.graph.upwards(node).skip(1).take_while(|above| above.role.is_providers());
     let mut cause = Cause::error(node.reference.clone(), format!("{who}: {}", gist(text)))
         .at(case, nodes)

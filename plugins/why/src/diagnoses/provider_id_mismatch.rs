@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use kubectl_capi_shared::report::Seen;
 
 use super::Diagnosis;
@@ -22,7 +24,7 @@ const SET_SOON: i64 = 120;
 
 fn find(case: &Case) -> Vec<Cause> {
     let Some(store) = case.workload else { return Vec::new() };
-    let taken: std::collections::HashSet<_> =
+    let taken: HashSet<_> =
         case.graph.with_role(Role::Machine).filter_map(|(_, machine)| nodes::name_of(machine)).collect();
     let unjoined = case
         .graph

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use kubectl_capi_shared::{
     object::Object,
     report::{Risk, Seen, Severity},
@@ -84,7 +86,7 @@ fn cause<'a>(case: &Case<'a>, group: &[(&Node<'a>, &Node<'a>, Option<&str>, Seve
     let (node, holder, key, severity) = group[0];
     let (target, path) = (&node.reference, node.via.as_ref().map_or("its spec", |via| &via.path));
     let (nodes, holders): (Vec<_>, Vec<_>) = group.iter().map(|(node, holder, ..)| (*node, *holder)).unzip();
-    let total = holders.iter().map(|holder| holder.id).collect::<std::collections::BTreeSet<_>>().len();
+    let total = holders.iter().map(|holder| holder.id).collect::<BTreeSet<_>>().len();
     let who = subject(&holder.reference, total, "needs", "need");
     let kind = kinds::named_by(target);
     let similar = near(&target.name, case.store.within(kind, &target.namespace).map(Object::name))
@@ -93,7 +95,6 @@ fn cause<'a>(case: &Case<'a>, group: &[(&Node<'a>, &Node<'a>, Option<&str>, Seve
         .filter(|_| node.role == Role::Template);
     let elsewhere =
         case.store.all(kind).find(|other| other.name() == target.name && other.namespace() != target.namespace);
-    // Every tenant has a Secret of that name, and another's is not a hint.
     let elsewhere = elsewhere.filter(|_| {
         kind != kinds::SECRET && node.role != Role::Template && case.store.has_read(&Read::one(kind, "", &target.name))
     });

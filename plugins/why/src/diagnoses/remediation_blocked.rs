@@ -3,7 +3,7 @@ use kubectl_capi_shared::{
     report::{Evidence, Risk, Seen},
 };
 
-use super::{Diagnosis, common};
+use super::Diagnosis;
 use crate::{
     cause::{Cause, subject},
     model::{
@@ -28,7 +28,7 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 };
 
 fn find(case: &Case) -> Vec<Cause> {
-    let condemned = common::condemned(case);
+    let condemned = condemned(case);
     let sickness = |machines: &[&Node]| {
         let said = machines.first()?.object()?.conditions.iter().find(|c| {
             ["NodeReady", "NodeHealthy", "HealthCheckSucceeded"].contains(&c.name.as_str())
@@ -112,4 +112,13 @@ fn find(case: &Case) -> Vec<Cause> {
         causes.push(cause);
     }
     causes.into_iter().map(|cause| Cause { lingers: true, ..cause }).collect()
+}
+
+/// The health checks' verdict that a Machine is unhealthy.
+fn condemned<'c, 'a>(case: &'c Case<'a>) -> Vec<&'c Node<'a>> {
+    case.graph
+        .with_role(Role::Machine)
+        .filter(|(_, machine)| machine.failing("HealthCheckSucceeded").is_some())
+        .map(|(node, _)| node)
+        .collect()
 }

@@ -1,4 +1,7 @@
+use std::collections::BTreeMap;
+
 use kubectl_capi_shared::{
+    cli::duration,
     report::{Evidence, Risk, Seen},
     text::count,
 };
@@ -27,7 +30,7 @@ fn find(case: &Case) -> Vec<Cause> {
     let Some(cluster) = case.cluster.filter(|cluster| cluster.meta.deleted.is_none()) else { return Vec::new() };
     case.graph.with_role(Role::HealthCheck).filter_map(|(node, check)| {
         let verdicts = case.store.within(kinds::EVENT, cluster.namespace()).filter(|event| events::is_verdict_of(event, check));
-        let victims: std::collections::BTreeMap<_, _> = verdicts.map(|event| (event.at("involvedObject.name").text(), events::Event::of(event))).collect();
+        let victims: BTreeMap<_, _> = verdicts.map(|event| (event.at("involvedObject.name").text(), events::Event::of(event))).collect();
         let targets: Vec<_> = case.graph.with_role(Role::Machine).filter(|(_, machine)| selector::matches(check.at("spec.selector"), &machine.meta.labels)).collect();
         let young: Vec<_> = targets.iter().filter(|(node, _)| node.state.is_pending()).map(|(node, _)| *node).collect();
         // Between a deletion and the next creation there is no Machine to point at.
@@ -36,7 +39,7 @@ fn find(case: &Case) -> Vec<Cause> {
         // One round of replacements is a repair. A loop condemns Machines that were made after the first verdict.
         let (first, last) = (victims.values().filter_map(|event| event.first).min()?, victims.values().filter_map(|event| event.first).max()?);
         let is_loop = victims.len() > stuck.len().max(1) && seconds_since(Some(first), last) >= 30;
-        let timeout = check.at("spec.checks.nodeStartupTimeoutSeconds").int().or_else(|| kubectl_capi_shared::cli::duration(check.at("spec.nodeStartupTimeout").str()?).ok()?.as_secs().try_into().ok()).unwrap_or(600);
+        let timeout = check.at("spec.checks.nodeStartupTimeoutSeconds").int().or_else(|| duration(check.at("spec.nodeStartupTimeout").str()?).ok()?.as_secs().try_into().ok()).unwrap_or(600);
         let has_recovered = targets.iter().any(|(node, machine)| node.is_settled() && machine.meta.created > Some(last));
         if !is_loop || stuck.is_empty() || has_recovered || seconds_since(Some(last), case.now) > timeout.saturating_add(600) {
             return None;

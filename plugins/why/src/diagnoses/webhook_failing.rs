@@ -119,7 +119,7 @@ fn conversion(case: &Case) -> Option<Cause> {
 }
 
 fn defect(case: &Case, callee: &Callee) -> Option<String> {
-    let is_injected = callee.object.meta.annotation("cert-manager.io/inject-ca-from").is_some();
+    let is_injected = callee.injected_from().is_some();
     let mounted =
         callee.service.and_then(|service| case.management.behind(service)).map(|controller| controller.deployment);
     let secrets = mounted.into_iter().flat_map(|d| {

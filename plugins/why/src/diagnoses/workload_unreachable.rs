@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     net::Step,
-    object::Object,
+    object::{Object, capi},
     report::{Evidence, ObjectRef, Place, Seen},
 };
 
@@ -11,7 +11,9 @@ use crate::{
     gather::{Lookup, Unreached, wants},
     kinds,
     model::{
-        Case, complaints,
+        Case,
+        admin::Admin,
+        complaints,
         graph::Role,
         seconds_since, state,
         words::{gist, has_any},
@@ -135,10 +137,10 @@ fn secret_fault(case: &Case, cluster: &Object, endpoint: &str) -> Option<String>
         Lookup::Absent => return Some(format!("the kubeconfig Secret {name} does not exist")),
         Lookup::Gap => return None,
     };
-    let stored = crate::model::admin::Admin::of(secret);
+    let stored = Admin::of(secret);
     match stored {
         _ if !secret.at("data.value").exists() => Some(format!("Secret {name} has no key \"value\"")),
-        _ if secret.meta.label(kubectl_capi_shared::object::capi::CLUSTER_NAME_LABEL).is_none() => Some(format!(
+        _ if secret.meta.label(capi::CLUSTER_NAME_LABEL).is_none() => Some(format!(
             "Secret {name} lacks the label cluster.x-k8s.io/cluster-name, so the controllers do not see it"
         )),
         Some(admin) if admin.expires.is_some_and(|ends| ends < case.now) => {

@@ -1,5 +1,5 @@
 use kubectl_capi_shared::{
-    object::Object,
+    object::{Object, capi::is_capi_group},
     report::{ObjectRef, Place},
 };
 
@@ -46,7 +46,7 @@ fn refuser(case: &Case, text: &str) -> Option<(ObjectRef, &'static str)> {
         let configuration =
             case.management.callees.iter().find(|callee| callee.name() == name).map(|callee| callee.object.reference());
         // A provider's own webhook only validates the spec: the fault is then the object's.
-        let configuration = configuration.filter(|_| !kubectl_capi_shared::object::capi::is_capi_group(name))?;
+        let configuration = configuration.filter(|_| !is_capi_group(name))?;
         (configuration, "Make the cluster's templates meet the webhook's policy, or exempt the controller from it")
     };
     Some((object.at(Place::Management), advice))

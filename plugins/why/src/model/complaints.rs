@@ -1,10 +1,10 @@
 //! What an object says is wrong with it, wherever it says so: its status, conditions, Events or controller's log.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use jiff::Timestamp;
 use kubectl_capi_shared::{
-    object::Object,
+    object::{Object, capi},
     report::{Evidence, Seen},
 };
 
@@ -187,8 +187,7 @@ fn from_events(case: &Case, object: &Object, progressed: Option<Timestamp>) -> V
         .filter(|event| !is_wait(event) && !is_superseded(event.last, progressed));
     let complaint = |event: events::Event| {
         let times = if event.count > 1 { format!(" (×{})", event.count) } else { String::new() };
-        let is_final = words::outlook(event.message) == Outlook::Permanent
-            && !kubectl_capi_shared::object::capi::CORE.eq(object.group());
+        let is_final = words::outlook(event.message) == Outlook::Permanent && !capi::CORE.eq(object.group());
         Complaint {
             text: event.message.into(),
             evidence: Evidence { source: Seen::Event, text: format!("{}{times}: {}", event.reason, event.message) },
@@ -239,7 +238,7 @@ fn from_logs(case: &Case, node: &Node, object: &Object, progressed: Option<Times
         by_shape.insert(shape, (first, controller, line, text));
     }
     let mut errors: Vec<_> = by_shape.into_values().filter(|(.., text)| !words::is_waiting(text)).collect();
-    errors.sort_by_key(|(_, _, line, _)| std::cmp::Reverse(line.time));
+    errors.sort_by_key(|(_, _, line, _)| Reverse(line.time));
     let complaint = |(since, controller, line, text): (_, &str, &Line, String)| Complaint {
         evidence: Evidence { source: Seen::Log, text: format!("{controller}: {text}") },
         since,

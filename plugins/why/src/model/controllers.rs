@@ -1,7 +1,7 @@
 //! The controllers of the management cluster, and which kind each one reconciles.
 
 use kubectl_capi_shared::object::{
-    Object,
+    Field, Object,
     capi::{self, PROVIDER_LABEL},
 };
 
@@ -39,6 +39,12 @@ pub fn is_controller(deployment: &Object) -> bool {
             .any(|start| deployment.namespace().starts_with(start) && deployment.namespace().ends_with("-system"))
 }
 
+impl PartialEq for Controller<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.deployment, other.deployment)
+    }
+}
+
 impl<'a> Controller<'a> {
     pub fn provider(&self) -> Option<&'a str> {
         self.deployment.meta.label(PROVIDER_LABEL)
@@ -53,7 +59,7 @@ impl<'a> Controller<'a> {
         pods::replicas(self.deployment).1 == 0
     }
 
-    fn manager(&self) -> Option<kubectl_capi_shared::object::Field<'a>> {
+    fn manager(&self) -> Option<Field<'a>> {
         let containers = pods::pod_spec(self.deployment).key("containers").items();
         containers
             .clone()

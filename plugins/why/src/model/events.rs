@@ -1,5 +1,7 @@
 //! Events, whose times and counts stand in different fields by API version.
 
+use std::cmp::Reverse;
+
 use jiff::Timestamp;
 use kubectl_capi_shared::object::Object;
 
@@ -39,7 +41,7 @@ impl<'a> Event<'a> {
 /// An object's Events, the latest first.
 pub fn of<'a>(store: &'a Store, object: &Object) -> Vec<Event<'a>> {
     let mut events: Vec<_> = store.events_of(object).into_iter().map(Event::of).collect();
-    events.sort_by_key(|event| std::cmp::Reverse(event.last));
+    events.sort_by_key(|event| Reverse(event.last));
     events
 }
 

@@ -15,7 +15,10 @@ use super::{
     words::flatten,
     workload,
 };
-use crate::{gather::Read, kinds};
+use crate::{
+    gather::{Read, Store},
+    kinds,
+};
 
 pub struct Lack<'c, 'a> {
     pub essential: Essential,
@@ -41,7 +44,7 @@ impl<'c, 'a> Lack<'c, 'a> {
         }
     }
 
-    fn in_workload(case: &'c Case<'a>, store: &'a crate::gather::Store, essential: Essential) -> Option<Self> {
+    fn in_workload(case: &'c Case<'a>, store: &'a Store, essential: Essential) -> Option<Self> {
         let nodes = workload::waiting_for(store, essential);
         let first = nodes.first()?;
         let is_theirs = |machine: &Object| match nodes::name_of(machine) {

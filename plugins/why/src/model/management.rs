@@ -8,6 +8,7 @@ use std::{
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     journal::{self, Forwarding, Journal},
+    object::Object,
     rbac::{self, Access, Policy},
 };
 
@@ -125,16 +126,14 @@ impl<'a> Management<'a> {
         Read::all(kinds::CONFIG_MAP).labels(journal::LABEL.into())
     }
 
-    fn records(&self, name: &'static str) -> impl Iterator<Item = &'a kubectl_capi_shared::object::Object> {
+    fn records(&self, name: &'static str) -> impl Iterator<Item = &'a Object> {
         self.store
             .all(kinds::CONFIG_MAP)
             .filter(move |map| map.name() == name && map.meta.label(journal::LABEL).is_some())
     }
 
     /// Each journal with its ConfigMap.
-    pub fn journals(
-        &self,
-    ) -> impl Iterator<Item = (&'a kubectl_capi_shared::object::Object, Result<Journal, journal::Error>)> {
+    pub fn journals(&self) -> impl Iterator<Item = (&'a Object, Result<Journal, journal::Error>)> {
         self.records(journal::JOURNAL_NAME).map(|map| (map, Journal::from_data(map.at("data"))))
     }
 

@@ -2,6 +2,7 @@
 
 pub mod addons;
 pub mod admin;
+mod build;
 pub mod complaints;
 pub mod conditions;
 pub mod controllers;

@@ -1,5 +1,7 @@
 //! Webhooks and aggregated APIs: what the API server calls out to, and whether it can.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     certs::Certificate,
@@ -34,6 +36,16 @@ impl<'a> Callee<'a> {
 
     pub fn name(&self) -> &'a str {
         self.entry.key("name").str().unwrap_or(self.object.name())
+    }
+
+    /// Whether an error quotes this webhook's name.
+    pub fn is_named_in(&self, error: &str) -> bool {
+        error.contains(&format!("\"{}\"", self.name()))
+    }
+
+    /// The cert-manager Certificate that its CA bundle comes from, as `namespace/name`.
+    pub fn injected_from(&self) -> Option<&'a str> {
+        self.object.meta.annotation("cert-manager.io/inject-ca-from")
     }
 
     /// Whether its Service is known to have no ready address.
@@ -85,7 +97,7 @@ pub fn callees(store: &Store) -> Vec<Callee<'_>> {
 
 /// One read for the endpoints of all the webhooks.
 pub fn endpoints_read(callees: &[Callee]) -> Option<Read> {
-    let names: std::collections::BTreeSet<_> =
+    let names: BTreeSet<_> =
         callees.iter().filter(|c| c.is_webhook()).filter_map(|callee| Some(callee.service?.1)).collect();
     let names = Vec::from_iter(names).join(",");
     (!names.is_empty()).then(|| Read::all(kinds::ENDPOINT_SLICE).labels(format!("{SERVICE_LABEL} in ({names})")))

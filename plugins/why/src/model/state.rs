@@ -1,7 +1,7 @@
 //! Whether each object of the graph has got where it should be. It says nothing of why not.
 
 use kubectl_capi_shared::{
-    object::{Object, Status},
+    object::{Field, Object, Status, capi::PAUSED_ANNOTATION},
     text::count,
 };
 
@@ -178,7 +178,7 @@ fn of_cluster(graph: &Graph, cluster: &Object) -> State {
 /// Whether the topology asks for a version or a size that its objects do not have yet.
 fn topology_differs(graph: &Graph, cluster: &Object) -> bool {
     let topology = cluster.at("spec.topology");
-    let differs = |wanted: kubectl_capi_shared::object::Field, object: &Object, path| {
+    let differs = |wanted: Field, object: &Object, path| {
         wanted.exists() && object.at(path).exists() && wanted.0 != object.at(path).0
     };
     let control_plane = graph.top(Role::ControlPlane).and_then(Node::object);
@@ -355,4 +355,13 @@ pub fn of_provider(object: &Object, role: Role) -> State {
         (None, None) if is_bound_by_contract || is_unallocated || has_fault() => State::Pending(words()),
         (None, None) => State::Settled,
     }
+}
+
+pub fn is_paused(object: &Object) -> bool {
+    is_paused_by_field(object) || object.meta.annotation(PAUSED_ANNOTATION).is_some()
+}
+
+/// Whether `spec.paused` pauses it, and not the annotation.
+pub fn is_paused_by_field(object: &Object) -> bool {
+    object.at("spec.paused").is_true() && [kinds::CLUSTER, kinds::MACHINE_DEPLOYMENT].contains(&kinds::of(object))
 }

@@ -3,7 +3,7 @@
 use kubectl_capi_shared::{
     output::{Page, Tone},
     report::{Finding, GapCode, Report, Severity},
-    text::count,
+    text::{count, quote},
 };
 
 use crate::report::{Branch, Health, Verdict, Why};
@@ -38,9 +38,7 @@ pub fn answer(page: &mut Page, report: &Report<Why>) {
     page.gaps(&report.gaps);
     if report.gaps.iter().any(|gap| gap.code == GapCode::Forbidden) {
         let context = Some(&report.source.context).filter(|context| !context.is_empty());
-        let flag = context
-            .map(|context| format!(" --context {}", kubectl_capi_shared::text::quote(context)))
-            .unwrap_or_default();
+        let flag = context.map(|context| format!(" --context {}", quote(context))).unwrap_or_default();
         page.command("Next", &format!("kubectl capi canI --for why{flag}"));
     }
 }

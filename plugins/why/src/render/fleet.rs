@@ -1,10 +1,13 @@
 //! The fleet as a table, worst first. What many clusters share is said once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use kubectl_capi_shared::{
     output::{Page, Tone},
-    report::{Finding, Gap, Report, ReportList, Severity, Source},
+    report::{Finding, Gap, GapCode, Report, ReportList, Severity, Source},
     text::{count, shorten},
 };
 
@@ -38,6 +41,9 @@ pub fn fleet(page: &mut Page, list: &ReportList<Why>, source: &Source) {
         let cause = match (super::lead(report), report.gaps.first()) {
             _ if first != i => (Tone::Faint, "the same cause".into()),
             (_, Some(gap)) if report.verdict == Verdict::Unknown => (Tone::Plain, format!("cannot read {}", gap.what)),
+            _ if report.verdict == Verdict::Healthy && report.gaps.iter().any(|gap| gap.code != GapCode::Skipped) => {
+                (Tone::Faint, "not all was checked".into())
+            }
             (finding, _) => {
                 (Tone::Plain, finding.map(|finding| shorten(&finding.summary, LONGEST_CAUSE)).unwrap_or_default())
             }
@@ -70,7 +76,7 @@ fn warnings(page: &mut Page, reports: &[Report<Why>]) {
             .for_each(|finding| shared.entry(&finding.summary).or_default().push(report));
     }
     let mut shared = Vec::from_iter(shared);
-    shared.sort_by_key(|(_, reports)| std::cmp::Reverse(reports.len()));
+    shared.sort_by_key(|(_, reports)| Reverse(reports.len()));
     for (summary, reports) in shared.iter().take(MOST_WARNINGS) {
         page.item(Tone::Warn, &format!("{}: {summary}", whose(reports)));
     }

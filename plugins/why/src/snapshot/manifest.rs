@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     net::Step,
+    redact,
     report::{GapCode, Source},
 };
 use serde::{Deserialize, Serialize};
@@ -83,11 +84,7 @@ impl Failed {
 
     pub fn failure(&self) -> Failure {
         let by_status = if matches!(self.code, Some(401 | 403)) { GapCode::Forbidden } else { GapCode::Failed };
-        Failure {
-            code: self.gap.unwrap_or(by_status),
-            status: self.code,
-            why: kubectl_capi_shared::redact::text(&self.message).into(),
-        }
+        Failure { code: self.gap.unwrap_or(by_status), status: self.code, why: redact::text(&self.message).into() }
     }
 }
 
@@ -112,7 +109,7 @@ pub enum Outcome {
 
 impl Workload {
     pub fn unreached(&self) -> Option<Unreached> {
-        let message = kubectl_capi_shared::redact::text(&self.message).into();
+        let message = redact::text(&self.message).into();
         match self.result {
             Outcome::Reached => None,
             Outcome::Skipped => Some(Unreached::Skipped),

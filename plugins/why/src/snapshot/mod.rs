@@ -11,7 +11,7 @@ use files::Files;
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     client,
-    discovery::{Discovery, Resource},
+    discovery::{Discovery, Resource, plural_of},
     documents,
     net::Step,
     object::Field,
@@ -140,8 +140,7 @@ impl Snapshot {
         if self.store.has_read(read) {
             return None;
         }
-        let plural = resource
-            .map_or_else(|| kubectl_capi_shared::discovery::plural_of(&read.kind), |resource| resource.plural.clone());
+        let plural = resource.map_or_else(|| plural_of(&read.kind), |resource| resource.plural.clone());
         let scopes = read.scope.and_wider();
         let failed = self
             .failed()

@@ -11,7 +11,8 @@ use jiff::Timestamp;
 use kubectl_capi_shared::{
     discovery::plural_of,
     documents::{self, io_words},
-    object::Object,
+    journal::{Forwarding, Journal},
+    object::{Field, Object},
     redact,
     report::{ObjectRef, Source},
 };
@@ -22,9 +23,9 @@ use super::{
     manifest::{self, Failed, MANAGEMENT, Made, Manifest, Outcome},
 };
 use crate::{
-    gather::{Store, Subject, Unreached, cluster_of, wants::Wants},
+    gather::{Read, Store, Subject, Unreached, cluster_of, wants::Wants},
     kinds,
-    model::{Case, log::Line},
+    model::{Case, controllers::is_controller, events::is_verdict_of, log::Line},
 };
 
 /// A snapshot in the making.
@@ -78,14 +79,13 @@ impl Saved {
             members.iter().map(|member| (member.namespace.as_str(), member.name.as_str())).collect();
         let checks: Vec<_> =
             store.all(kinds::MACHINE_HEALTH_CHECK).filter(|check| members.contains(&check.reference())).collect();
-        let is_ours = |namespace: &str, name: &str| clusters.contains(&(namespace.into(), name.into()));
+        let missing = self.manifest.asked.clone().and_then(|asked| asked.cluster).filter(|_| clusters.is_empty());
+        let is_ours = |namespace: &str, name: &str| {
+            clusters.contains(&(namespace.into(), name.into())) || missing.as_deref() == Some(name)
+        };
         let keep = |object: &Object| {
             let reference = object.reference();
-            let asked_for = wants.reads.contains_key(&crate::gather::Read::one(
-                kinds::of(object),
-                object.namespace(),
-                object.name(),
-            ));
+            let asked_for = wants.reads.contains_key(&Read::one(kinds::of(object), object.namespace(), object.name()));
             let belongs = match (kinds::of(object), cluster_of(object)) {
                 _ if here || members.contains(&reference) => true,
                 // Of a Cluster with a near name, only the name was used.
@@ -98,15 +98,14 @@ impl Saved {
                 (kinds::EVENT, _) => {
                     let (kind, name) =
                         (object.at("involvedObject.kind").text(), object.at("involvedObject.name").text());
-                    let is_gone_machine = checks.iter().any(|check| crate::model::events::is_verdict_of(object, check));
+                    let is_gone_machine = checks.iter().any(|check| is_verdict_of(object, check));
                     subjects.contains(&(object.namespace(), name))
-                        || ["Pod", "ReplicaSet"].contains(&kind)
+                        || (["Pod", "ReplicaSet"].contains(&kind)
+                            && store.within(kinds::DEPLOYMENT, object.namespace()).any(is_controller))
                         || is_gone_machine
                 }
                 (_, Some(cluster)) => is_ours(object.namespace(), cluster),
-                (kinds::DEPLOYMENT, _) => {
-                    crate::model::controllers::is_controller(object) || said.contains(object.name())
-                }
+                (kinds::DEPLOYMENT, _) => is_controller(object) || said.contains(object.name()),
                 (kinds::CHART_PROXY | kinds::RESOURCE_SET | kinds::EXTENSION_CONFIG, _) => true,
                 (kind, _) => asked_for || said.contains(object.name()) || kinds::built_in(kind).is_some(),
             };
@@ -213,7 +212,7 @@ impl Saved {
     }
 }
 
-/// A shared add-on lists every Cluster that it matches.
+/// A shared add-on lists every Cluster that it matches, and a pivot's records every Cluster that it moves.
 fn without_other_clusters(mut object: Value, is_ours: &impl Fn(&str, &str) -> bool) -> Value {
     if let Some(Value::Array(matches)) = object.pointer_mut("/status/matchingClusters") {
         matches.retain(|entry| {
@@ -222,6 +221,16 @@ fn without_other_clusters(mut object: Value, is_ours: &impl Fn(&str, &str) -> bo
     }
     if let Some(status) = object.get_mut("status").and_then(Value::as_object_mut) {
         status.remove("inventory");
+    }
+    if let Ok(mut journal) = Journal::from_data(Field(&object).key("data")) {
+        journal.selection.clusters.retain(|cluster| is_ours(&cluster.namespace, &cluster.name));
+        journal.suspensions.clear();
+        journal.backup = None;
+        journal.holder.iter_mut().for_each(|holder| (holder.host, holder.realm) = Default::default());
+        object["data"] = journal.to_data();
+    } else if let Ok(mut moved) = Forwarding::from_data(Field(&object).key("data")) {
+        moved.0.retain(|forward| is_ours(&forward.namespace, &forward.name));
+        object["data"] = moved.to_data();
     }
     object
 }
