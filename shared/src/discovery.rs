@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use futures_util::future::{join, join_all};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroupList, APIResourceList, ObjectMeta};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResourceList, ObjectMeta};
 use kube::core::discovery::v2::{
     ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscovery, APIGroupDiscoveryList, APIResourceDiscovery,
     APISubresourceDiscovery, APIVersionDiscovery, GroupVersionKind,
@@ -203,24 +203,25 @@ fn entry(resource: &Resource) -> APIResourceDiscovery {
 }
 
 async fn root(client: &Client, path: &str) -> Result<Vec<APIGroupDiscovery>, Error> {
+    /// Told apart by their fields: some servers leave out `kind`, and kubectl does not mind.
     #[derive(serde::Deserialize)]
     struct Answer {
-        kind: String,
+        kind: Option<String>,
+        versions: Option<Vec<String>>,
+        groups: Option<Vec<APIGroup>>,
         items: Option<Vec<APIGroupDiscovery>>,
     }
     let body = client.send(Request::get(path).accept(ACCEPT_AGGREGATED_DISCOVERY_V2)).await?;
-    let foreign = |_| Error::Malformed(format!("{path} is not a discovery document"));
-    let answer: Answer = serde_json::from_slice(&body).map_err(foreign)?;
-    let groups = match answer.kind.as_str() {
-        "APIGroupDiscoveryList" => return Ok(answer.items.unwrap_or_default()),
-        "APIVersions" => vec![(String::new(), vec!["v1".to_owned()])],
-        _ => {
-            let groups = serde_json::from_slice::<APIGroupList>(&body).map_err(foreign)?.groups;
-            groups
-                .into_iter()
-                .map(|group| (group.name, group.versions.into_iter().map(|v| v.version).collect()))
-                .collect()
-        }
+    let foreign = || Error::Malformed(format!("{path} is not a discovery document"));
+    let answer: Answer = serde_json::from_slice(&body).map_err(|_| foreign())?;
+    let groups = match (answer.versions, answer.groups) {
+        (Some(_), _) => vec![(String::new(), vec!["v1".to_owned()])],
+        (_, Some(groups)) => groups
+            .into_iter()
+            .map(|group| (group.name, group.versions.into_iter().map(|v| v.version).collect()))
+            .collect(),
+        _ if answer.kind.as_deref() == Some("APIGroupDiscoveryList") => return Ok(answer.items.unwrap_or_default()),
+        _ => return Err(foreign()),
     };
     let fetch = async |(name, versions): (String, Vec<String>)| {
         let versions = join_all(versions.into_iter().map(|version| unaggregated(client, &name, version))).await;

@@ -193,7 +193,8 @@ fn flux_failing_to_apply_the_add_on_itself_is_found() {
 
 #[test]
 fn a_cni_daemon_set_for_another_system_is_not_blamed() {
-    let windows = "workload DaemonSet kube-system/cilium-windows: {status: {desiredNumberScheduled: 0}}";
+    let windows =
+        "workload DaemonSet kube-system/cilium-windows: {spec: {selector: {}}, status: {desiredNumberScheduled: 0}}";
     assert_eq!(
         column(&World::firing("addon-ineffective").with_yaml(windows).report(&[])["findings"], "code"),
         ["addon-ineffective"]

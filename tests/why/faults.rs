@@ -72,3 +72,16 @@ fn a_list_whose_token_has_expired_starts_again_without_its_stale_page() {
     why_with(&proxy.kubeconfig, &["demo", "-n", "fine", "--skip-workload"]).run().exits(0);
     assert_eq!(proxy.take_calls().iter().filter(|call| call.path.contains("/machines?")).count(), 3);
 }
+
+#[test]
+fn a_server_without_aggregated_discovery_is_read_group_by_group() {
+    let proxy = proxy();
+    let group = |name: &str, version: &str| json!({"name": name, "versions": [{"groupVersion": format!("{name}/{version}"), "version": version}]});
+    let groups = json!({"groups": [group("cluster.x-k8s.io", "v1beta2"), group("down.example.com", "v1")]}).to_string();
+    proxy.before(move |call| match call.path.as_str() {
+        "/api" => Some(Fault::Body(200, r#"{"versions": ["v1"]}"#.into())),
+        "/apis" => Some(Fault::Body(200, groups.clone().into())),
+        _ => None,
+    });
+    why_with(&proxy.kubeconfig, &["dmeo", "-n", "fine"]).run().exits(1).says("Did you mean");
+}

@@ -163,7 +163,7 @@ impl World {
         merge(&mut object, &json!({"apiVersion": resource.api_version(), "kind": kind, "metadata": metadata}));
         merge(&mut object, &patch);
         if let Some((kind, name)) = owner.as_ref().and_then(|owner| owner.as_str()?.split_once(' ')) {
-            let owner = json!({"apiVersion": self::resource(kind).api_version(), "kind": kind, "name": name, "uid": format!("uid-of-{name}")});
+            let owner = json!({"apiVersion": self::resource(kind).api_version(), "kind": kind, "name": name, "uid": format!("uid-of-{name}"), "controller": true});
             object["metadata"]["ownerReferences"] = json!([owner]);
         }
         for line in conditions.iter().flat_map(|lines| lines.as_array().unwrap()) {

@@ -25,10 +25,9 @@ pub fn reference(object: &Object) -> ObjectRef {
 pub fn apps(store: &Store) -> impl Iterator<Item = &Object> {
     let is_static =
         |pod: &&Object| pod.meta.owners.iter().all(|owner| owner.kind == "Node") && pod.meta.deleted.is_none();
-    store
-        .within(kinds::POD, SYSTEM_NAMESPACE)
-        .filter(is_static)
-        .chain(APP_KINDS.into_iter().flat_map(|kind| store.all(kind)))
+    // A simulated cluster keeps placeholders without a selector, which no real server accepts and nothing runs.
+    let running = APP_KINDS.into_iter().flat_map(|kind| store.all(kind)).filter(|app| app.at("spec.selector").exists());
+    store.within(kinds::POD, SYSTEM_NAMESPACE).filter(is_static).chain(running)
 }
 
 pub fn is_control_plane(app: &Object) -> bool {
