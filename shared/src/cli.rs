@@ -101,7 +101,8 @@ pub struct OutputArgs {
     #[arg(short = 'o', long = "output", global = true, value_name = "FORMAT")]
     pub format: Option<Format>,
     /// When to use colour
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", num_args = 0..=1, default_missing_value = "always")]
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto",
+          num_args = 0..=1, default_missing_value = "always")]
     pub color: Color,
     /// Log to stderr: 1 shows retries and totals, 6 each request
     #[arg(short = 'v', long = "v", global = true, value_name = "LEVEL", default_value_t = 0)]

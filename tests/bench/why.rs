@@ -34,7 +34,8 @@ fn define(plane: &Plane) {
             json!({"cluster.x-k8s.io/provider": provider_of(resource), "cluster.x-k8s.io/v1beta2": resource.version});
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
         plane.put(&json!({
-            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": resource.full_name(), "labels": labels},
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "metadata": {"name": resource.full_name(), "labels": labels},
             "spec": {"group": resource.group, "scope": if resource.namespaced { "Namespaced" } else { "Cluster" },
                      "names": {"kind": resource.kind, "plural": resource.plural},
                      "versions": [{"name": resource.version, "served": true, "storage": true, "schema": schema}]},
@@ -49,7 +50,8 @@ fn cluster(mut world: World) -> Vec<Value> {
     let idle = ["Paused", "Deleting", "Updating"].map(|name| format!("{name}=False"));
     let conditions = json!({"conditions": ([good.as_slice(), idle.as_slice()].concat())});
     let replicas = json!({"spec": {"replicas": WORKERS}, "status": {"replicas": WORKERS, "upToDateReplicas": WORKERS}});
-    world = world.with(&json!({"Machine cp-0": conditions, "Machine w-0": conditions, "MachineDeployment demo-md": replicas, "MachineSet demo-md-a": replicas}));
+    world = world.with(&json!({"Machine cp-0": conditions, "Machine w-0": conditions,
+                               "MachineDeployment demo-md": replicas, "MachineSet demo-md-a": replicas}));
     let mut objects: Vec<_> =
         world.side(false).into_iter().filter(|object| object["metadata"]["namespace"] == world::NAMESPACE).collect();
     let worker: Vec<_> =
@@ -90,7 +92,8 @@ fn main() {
     World::healthy().load(&plane, false, "team");
     let line = |n| {
         format!(
-            "{} I0101 00:00:00.000000 1 c.go:1] \"Reconciling\" controllerKind=\"AcmeMachine\" AcmeMachine=\"a/m-{n}\" pad=\"{}\"\n",
+            "{} I0101 00:00:00.000000 1 c.go:1] \"Reconciling\" \
+             controllerKind=\"AcmeMachine\" AcmeMachine=\"a/m-{n}\" pad=\"{}\"\n",
             jiff::Timestamp::now(),
             "x".repeat(300)
         )

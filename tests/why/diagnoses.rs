@@ -122,7 +122,8 @@ fn a_resource_set_that_skips_its_config_map_is_caught_although_it_reports_succes
 #[test]
 fn old_conditions_and_references_give_the_same_cause() {
     let mut world = World::healthy().with_yaml(
-        "[worker-unprovisioned, {AcmeMachine w-0: {status: {conditions: [{type: Ready, status: 'False', severity: Error, message: no image}]}}}]",
+        "[worker-unprovisioned, {AcmeMachine w-0: {status: {conditions: [
+            {type: Ready, status: 'False', severity: Error, message: no image}]}}}]",
     );
     for object in world.objects.values_mut() {
         let text = object.to_string().replace("cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1");
@@ -164,7 +165,8 @@ fn without_the_workload_cluster_the_machines_still_point_at_the_cause() {
 
 #[test]
 fn a_conversion_webhook_that_fails_our_reads_is_a_cause_for_a_cluster_that_waits() {
-    let failed = "failed: [{in: management, group: infrastructure.cluster.x-k8s.io, resource: acmemachines, code: 500, message: conversion webhook failed}]";
+    let failed = "failed: [{in: management, group: infrastructure.cluster.x-k8s.io, resource: acmemachines,
+                            code: 500, message: conversion webhook failed}]";
     let world = World::healthy()
         .with_yaml(&format!("[worker-unprovisioned, {{AcmeMachine w-0: null, snapshot: {{{failed}}}}}]"));
     assert_eq!(world.report(&[])["findings"][0]["object"]["kind"], "CustomResourceDefinition");

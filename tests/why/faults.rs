@@ -76,7 +76,10 @@ fn a_list_whose_token_has_expired_starts_again_without_its_stale_page() {
 #[test]
 fn a_server_without_aggregated_discovery_is_read_group_by_group() {
     let proxy = proxy();
-    let group = |name: &str, version: &str| json!({"name": name, "versions": [{"groupVersion": format!("{name}/{version}"), "version": version}]});
+    let group = |name: &str, version: &str| {
+        let served = json!({"groupVersion": format!("{name}/{version}"), "version": version});
+        json!({"name": name, "versions": [served]})
+    };
     let groups = json!({"groups": [group("cluster.x-k8s.io", "v1beta2"), group("down.example.com", "v1")]}).to_string();
     proxy.before(move |call| match call.path.as_str() {
         "/api" => Some(Fault::Body(200, r#"{"versions": ["v1"]}"#.into())),

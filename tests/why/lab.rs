@@ -10,7 +10,15 @@ use serde_json::json;
 
 use crate::world::{World, custom_kinds, provider_of};
 
-/// Stands wherever a credential can, in the namespace `no-cni`.
+/// An aggregated API that is down leaves a broken group in discovery.
+const BROKEN_GROUP: &str = "
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1.down.example.com}
+spec: {group: down.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true,
+       service: {namespace: default, name: gone}}";
+
+/// Stands wherever a credential can: see `planted` in `fixtures/states.yaml`.
 pub const PLANTED: &str = "PLANTED0123456789";
 
 pub struct Lab {
@@ -38,22 +46,8 @@ pub static LAB: LazyLock<Lab> = LazyLock::new(|| {
             .map(|thread| thread.join().unwrap())
     });
     install_cluster_api(&management);
-    // An aggregated API that is down leaves a broken group in discovery.
-    management.apply(
-        "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.down.example.com}, spec: {group: down.example.com,
-          version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: default, name: gone}}}",
-    );
-    let planted = format!(
-        "{{Cluster demo: {{metadata: {{annotations: {{kubectl.kubernetes.io/last-applied-configuration: {PLANTED}}}}}}},
-           KubeadmConfig w-0: {{spec: {{files: [{{content: {PLANTED}}}], joinConfiguration: {{discovery: {{bootstrapToken: {{token: {PLANTED}}}}}}}}}}},
-           HelmChartProxy cilium: {{spec: {{valuesTemplate: {PLANTED}}}, status: {{matchingClusters: [{{namespace: team, name: neighbour}}]}}}},
-           Machine neighbour-0: {{metadata: {{labels: {{cluster.x-k8s.io/cluster-name: neighbour}}}}}},
-           Event ours: {{involvedObject: {{kind: Machine, namespace: team, name: w-0}}, message: 'GET https://u:{PLANTED}@127.0.0.1/'}},
-           Event theirs: {{involvedObject: {{kind: Machine, namespace: team, name: neighbour-0}}, message: hello}},
-           workload Pod kube-system/dns: {{spec: {{containers: [{{name: a, image: a, env: [{{name: A, value: {PLANTED}}}]}}]}},
-                                          status: {{phase: Running}}, conditions: [Ready=True]}}}}"
-    );
-    let no_cni = World::firing("addon-selects-no-cluster").with_yaml(&planted);
+    management.apply(BROKEN_GROUP);
+    let no_cni = World::firing("addon-selects-no-cluster").with(&"planted".into());
     no_cni.load(&workload, true, "default");
     with_kubeconfig(no_cni, &std::fs::read_to_string(&workload.kubeconfig).unwrap()).load(&management, false, "no-cni");
     World::healthy().load(&management, false, "fine");
@@ -61,7 +55,8 @@ pub static LAB: LazyLock<Lab> = LazyLock::new(|| {
     let line = |cluster: &str, error: &str| {
         let time = jiff::Timestamp::now() + Duration::from_secs(1);
         format!(
-            "{time} E0101 00:00:00.000000 1 c.go:1] \"Reconciler error\" err=\"{error}\" controllerKind=\"AcmeCluster\" AcmeCluster=\"{cluster}\"\n"
+            "{time} E0101 00:00:00.000000 1 c.go:1] \"Reconciler error\" err=\"{error}\" \
+             controllerKind=\"AcmeCluster\" AcmeCluster=\"{cluster}\"\n"
         )
     };
     // Lines are stamped when they are asked for, so that they are fresh however late a test runs.

@@ -63,11 +63,13 @@ fn a_fleet_reads_each_kind_once() {
 #[test]
 fn a_tenant_gets_the_answer_and_the_gaps() {
     LAB.management.apply(
-        "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant, namespace: no-cni}, rules: [{verbs: [get, list],
-          resources: ['*'], apiGroups: [cluster.x-k8s.io, addons.cluster.x-k8s.io, controlplane.cluster.x-k8s.io]}]}
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: tenant, namespace: no-cni},
+          rules: [{verbs: [get, list], resources: ['*'],
+                   apiGroups: [cluster.x-k8s.io, addons.cluster.x-k8s.io, controlplane.cluster.x-k8s.io]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: tenant, namespace: no-cni},
-          subjects: [{kind: User, name: tenant}], roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}}",
+          subjects: [{kind: User, name: tenant}],
+          roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}}",
     );
     let tenant = LAB.management.kubeconfig_for("tenant");
     let mut asked = why_with(&tenant, &["demo", "-n", "no-cni", "-o", "json", "--workload-kubeconfig"]);

@@ -1,5 +1,6 @@
 //! Seeded property tests over all the fixtures.
 
+use kubectl_capi_shared::{discovery::plural_of, object::group_of};
 use kubectl_capi_why::codes;
 use proptest::{
     prelude::*,
@@ -8,7 +9,10 @@ use proptest::{
 };
 use serde_json::{Value, json};
 
-use crate::{column, world::World};
+use crate::{
+    column,
+    world::{World, fixture},
+};
 
 fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 64, ..Config::default() }
@@ -46,41 +50,70 @@ fn any_code() -> impl Strategy<Value = &'static str> {
     select(codes().collect::<Vec<_>>())
 }
 
+fn is_a_problem(code: &&str) -> bool {
+    ["stuck", "degraded"].iter().any(|verdict| fixture(code)["verdict"] == *verdict)
+}
+
+fn damaged(mut world: World, edits: Vec<(Index, Value)>) -> World {
+    let (mut objects, mut all) = (json!(world.objects), Vec::new());
+    pointers(&objects, "", &mut all);
+    for (place, odd) in edits {
+        objects.pointer_mut(place.get(&all).as_str()).into_iter().for_each(|field| *field = odd.clone());
+    }
+    world.objects = serde_json::from_value(objects).unwrap();
+    world
+}
+
+/// The world as someone sees it who may not read the kinds of these objects.
+fn refused(mut world: World, picks: &[Index]) -> World {
+    let keys: Vec<_> = world.objects.keys().cloned().collect();
+    let mut failed = Vec::new();
+    for key in picks.iter().map(|pick| pick.get(&keys)) {
+        let Some(object) = world.objects.get(key).cloned() else { continue };
+        let (is_workload, kind) = (key.starts_with("workload "), object["kind"].as_str().unwrap());
+        world.objects.retain(|key, other| other["kind"] != kind || key.starts_with("workload ") != is_workload);
+        failed.push(json!({
+            "in": if is_workload { "workload/team/demo" } else { "management" }, "code": 403, "message": "forbidden",
+            "group": group_of(object["apiVersion"].as_str().unwrap()), "resource": plural_of(kind),
+        }));
+    }
+    world.manifest["failed"] = failed.into();
+    world
+}
+
+fn shuffled(mut world: World, salt: u64) -> World {
+    let rank =
+        |text: &str| text.bytes().fold(salt, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    for (key, mut object) in std::mem::take(&mut world.objects) {
+        if let Some(Value::Array(conditions)) = object.pointer_mut("/status/conditions") {
+            conditions.sort_by_key(|condition| rank(&condition.to_string()));
+        }
+        let side = if key.starts_with("workload ") { "workload " } else { "" };
+        world.objects.insert(format!("{side}{}", rank(&key)), object);
+    }
+    world
+}
+
 proptest! {
     #![proptest_config(config(200))]
 
     #[test]
-    fn missing_and_mistyped_fields_never_panic(code in any_code(), edits in prop::collection::vec((any::<Index>(), select(odd_values())), 1..40)) {
-        let mut world = World::firing(code);
-        let (mut objects, mut all) = (json!(world.objects), Vec::new());
-        pointers(&objects, "", &mut all);
-        for (place, odd) in edits {
-            objects.pointer_mut(place.get(&all).as_str()).into_iter().for_each(|field| *field = odd.clone());
-        }
-        world.objects = serde_json::from_value(objects).unwrap();
+    fn missing_and_mistyped_fields_never_panic(
+        code in any_code(),
+        edits in prop::collection::vec((any::<Index>(), select(odd_values())), 1..40),
+    ) {
         // The runner fails on a panic.
-        prop_assert_eq!(&world.report(&["--tree"])["kind"], "WhyReport");
+        prop_assert_eq!(&damaged(World::firing(code), edits).report(&["--tree"])["kind"], "WhyReport");
     }
 
     #[test]
-    fn a_refused_read_never_hides_a_problem_without_a_gap(code in any_code(), picks in prop::collection::vec(any::<Index>(), 1..4)) {
-        let mut world = World::firing(code);
-        prop_assume!(world.manifest.get("failed").is_none() && ["stuck", "degraded"].iter().any(|verdict| crate::world::fixture(code)["verdict"] == *verdict));
-        let keys: Vec<_> = world.objects.keys().cloned().collect();
-        let mut failed = Vec::new();
-        for key in picks.iter().map(|pick| pick.get(&keys)) {
-            let Some(object) = world.objects.get(key).cloned() else { continue };
-            let (is_workload, kind) = (key.starts_with("workload "), object["kind"].as_str().unwrap());
-            world.objects.retain(|key, other| other["kind"] != kind || key.starts_with("workload ") != is_workload);
-            failed.push(json!({
-                "in": if is_workload { "workload/team/demo" } else { "management" }, "code": 403, "message": "forbidden",
-                "group": kubectl_capi_shared::object::group_of(object["apiVersion"].as_str().unwrap()),
-                "resource": kubectl_capi_shared::discovery::plural_of(kind),
-            }));
-        }
-        world.manifest["failed"] = failed.into();
-        let report = world.report(&[]);
-        prop_assert!(report["verdict"] != "absent" && (report["verdict"] != "healthy" || column(&report["gaps"], "code").contains(&"forbidden")), "{report:#}");
+    fn a_refused_read_never_hides_a_problem_without_a_gap(
+        code in select(codes().filter(is_a_problem).collect::<Vec<_>>()),
+        picks in prop::collection::vec(any::<Index>(), 1..4),
+    ) {
+        let report = refused(World::firing(code), &picks).report(&[]);
+        let has_gap = column(&report["gaps"], "code").contains(&"forbidden");
+        prop_assert!(report["verdict"] != "absent" && (report["verdict"] != "healthy" || has_gap), "{report:#}");
         let says_absent = |code: &&str| ["reference-missing", "controller-missing"].contains(code);
         prop_assert!(says_absent(&code) || !column(&report["findings"], "code").iter().any(says_absent), "{report:#}");
     }
@@ -92,16 +125,8 @@ proptest! {
     #[test]
     fn the_order_of_objects_and_conditions_does_not_matter(code in any_code(), salt in any::<u64>()) {
         let world = World::firing(code);
-        let rank = |text: &str| text.bytes().fold(salt, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-        let mut shuffled = world.clone();
-        shuffled.objects = world.objects.iter().map(|(key, object)| {
-            let mut object = object.clone();
-            if let Some(Value::Array(conditions)) = object.pointer_mut("/status/conditions") {
-                conditions.sort_by_key(|condition| rank(&condition.to_string()));
-            }
-            (format!("{}{}", if key.starts_with("workload ") { "workload " } else { "" }, rank(key)), object)
-        }).collect();
-        let [before, after] = [world, shuffled].map(|world| world.report(&[]));
-        prop_assert_eq!((&before["verdict"], column(&before["findings"], "summary")), (&after["verdict"], column(&after["findings"], "summary")));
+        let [before, after] = [world.clone(), shuffled(world, salt)].map(|world| world.report(&[]));
+        prop_assert_eq!(&before["verdict"], &after["verdict"]);
+        prop_assert_eq!(column(&before["findings"], "summary"), column(&after["findings"], "summary"));
     }
 }

@@ -34,7 +34,8 @@ fn a_healthy_cluster_says_what_was_not_checked() {
 #[test]
 fn a_fleet_says_a_shared_cause_once() {
     let world = World::firing("controller-down").with_yaml(
-        "{Cluster other/demo: {like: Cluster demo, spec: {controlPlaneRef: null}}, AcmeCluster other/demo: {like: AcmeCluster demo},
+        "{Cluster other/demo: {like: Cluster demo, spec: {controlPlaneRef: null}},
+          AcmeCluster other/demo: {like: AcmeCluster demo},
           Cluster other/fine: {conditions: [Available=True, ControlPlaneInitialized=True]}}",
     );
     insta::assert_snapshot!(world.run(&["-A", "--skip-workload"]).exits(1).stdout);

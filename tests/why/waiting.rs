@@ -32,7 +32,7 @@ fn it_outlasts_a_missing_cluster_a_restart_and_a_cause_that_clears() {
     asks_for("/machines");
     assert!(!waiter.is_finished());
     World::healthy().load(&plane, false, "team");
-    waiter.join().unwrap().exits(0).says("waiting: There is no Cluster demo").says("team/demo is healthy");
+    waiter.join().unwrap().exits(0).says("… There is no Cluster demo").says("team/demo is healthy");
 }
 
 #[test]

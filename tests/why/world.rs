@@ -163,7 +163,8 @@ impl World {
         merge(&mut object, &json!({"apiVersion": resource.api_version(), "kind": kind, "metadata": metadata}));
         merge(&mut object, &patch);
         if let Some((kind, name)) = owner.as_ref().and_then(|owner| owner.as_str()?.split_once(' ')) {
-            let owner = json!({"apiVersion": self::resource(kind).api_version(), "kind": kind, "name": name, "uid": format!("uid-of-{name}"), "controller": true});
+            let owner = json!({"apiVersion": self::resource(kind).api_version(), "kind": kind, "name": name,
+                               "uid": format!("uid-of-{name}"), "controller": true});
             object["metadata"]["ownerReferences"] = json!([owner]);
         }
         for line in conditions.iter().flat_map(|lines| lines.as_array().unwrap()) {
@@ -181,7 +182,8 @@ impl World {
         let mut list: Vec<Value> = object["status"]["conditions"].as_array().cloned().unwrap_or_default();
         list.retain(|condition| condition["type"] != name);
         if status != "-" {
-            list.push(json!({"type": name, "status": status, "reason": reason, "message": message, "lastTransitionTime": self.ago(age)}));
+            list.push(json!({"type": name, "status": status, "reason": reason, "message": message,
+                             "lastTransitionTime": self.ago(age)}));
         }
         object["status"]["conditions"] = list.into();
     }
@@ -202,7 +204,8 @@ impl World {
         };
         let workload = format!("workload/{NAMESPACE}/{CLUSTER}");
         let mut manifest = json!({
-            "version": 1, "capturedAt": self.now, "complete": true, "source": {"context": "mgmt", "server": "https://127.0.0.1:6443"},
+            "version": 1, "capturedAt": self.now, "complete": true,
+            "source": {"context": "mgmt", "server": "https://127.0.0.1:6443"},
             "workloads": [{"namespace": NAMESPACE, "cluster": CLUSTER, "result": "reached"}],
         });
         merge(&mut manifest, &self.manifest);

@@ -32,7 +32,9 @@ pub struct Args {
     #[arg(short = 'A', long)]
     pub all_namespaces: bool,
     /// Judge the cluster that the context points at, with or without Cluster API
-    #[arg(long, conflicts_with_all = ["name", "all_namespaces", "skip_workload", "workload_kubeconfig", "workload_context"])]
+    #[arg(long, conflicts_with_all = [
+        "name", "all_namespaces", "skip_workload", "workload_kubeconfig", "workload_context",
+    ])]
     pub here: bool,
     /// Show the whole object graph
     #[arg(long)]

@@ -46,7 +46,8 @@ pub enum Refusal {
     #[error(transparent)]
     Connection(#[from] client::Error),
     #[error(
-        "Cluster API is not installed here. Pick the management cluster with --context, or ask about this one with --here"
+        "Cluster API is not installed here. Pick the management cluster with --context, \
+         or ask about this one with --here"
     )]
     NoClusterApi,
     #[error("cannot read Clusters: {}{hint}", .failure.gap("").why)]

@@ -48,7 +48,8 @@ pub fn show(output: &Output, code: Option<&str>) -> Exit {
 /// The text of `docs/findings.md`.
 pub fn reference_page() -> String {
     let mut page = String::from(
-        "# Findings of `why`\n\n<!-- Generated from plugins/why/src/diagnoses. To update: UPDATE_DOCS=1 cargo test findings -->\n\n\
+        "# Findings of `why`\n\n\
+         <!-- Generated from plugins/why/src/diagnoses. To update: UPDATE_DOCS=1 cargo test findings -->\n\n\
          `kubectl capi why --explain CODE` prints the same text. Codes are stable, and `--ignore` takes them.\n",
     );
     for diagnosis in sorted() {

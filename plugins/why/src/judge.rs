@@ -174,7 +174,9 @@ fn failed_reads(store: &Store, wants: &Wants, place: &str) -> Vec<Gap> {
         .reads
         .iter()
         .filter(|(_, weight)| **weight > Weight::Quiet)
-        .filter_map(|(read, _)| Some((plural(&read.kind), store.outcome(read)?.err()?)));
+        .filter_map(|(read, _)| Some((read, store.outcome(read)?.err()?)))
+        .filter(|(read, failure)| !store.is_unserved(read.kind(), failure))
+        .map(|(read, failure)| (plural(&read.kind), failure));
     let logs = wants.logs.iter().filter_map(|log| {
         Some((format!("logs of {}/{}", log.namespace, log.pod), store.logs.get(log)?.as_ref().err()?))
     });

@@ -7,7 +7,8 @@ use std::{
 };
 
 use kubectl_capi_shared::{
-    client, output,
+    client,
+    output::{self, Tone},
     report::{Exit, ObjectRef, Report, Severity},
     text::shorten,
 };
@@ -95,7 +96,7 @@ pub async fn until_usable(live: &Live, question: &Question, settings: &Settings,
             }
         };
         if status != said {
-            let line = format!("waiting: {}", shorten(&status, 200));
+            let line = format!("{} {}", Tone::Busy.mark(), shorten(&status, 200));
             if std::io::stderr().is_terminal() {
                 output::note(&line)
             } else {

@@ -42,7 +42,11 @@ const SHAPES: &[&str] = &[
     r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     r"(\b(?:Bearer|Basic) )[\w.~+/=-]{16,}",
     r#"(://)(?u:[^\s/:@"]*:[^\s/@"]+)@"#,
-    r#"((?i:passw(?:or)?d|token|[_-]secret|clientsecret|(?:api|access|secret|private|certificate)[_-]?key|key-data|signature)(?:\\*"\s?[:=]\s?\\*"|=\\*["']?|: \\*["']))(?u:[^\s"'\\&,;]+)"#,
+    concat!(
+        r"((?i:passw(?:or)?d|token|[_-]secret|clientsecret|key-data|signature",
+        r"|(?:api|access|secret|private|certificate)[_-]?key)",
+        r#"(?:\\*"\s?[:=]\s?\\*"|=\\*["']?|: \\*["']))(?u:[^\s"'\\&,;]+)"#,
+    ),
     r#"(--[\w-]*(?:password|token|secret|certificate-key) )(?u:[^\s"'\\-][^\s"'\\]{5,})"#,
     // After a colon, prose ("failed to get token: timeout") is told from a credential by a digit.
     r#"((?i:passw(?:or)?d|token|[_-]secret): )[\w.+/=!@#$%^*-]{3,}\d[\w.+/=!@#$%^*-]{3,}"#,

@@ -234,11 +234,15 @@ mod tests {
     #[test]
     fn planted_values_do_not_survive() {
         let value = json!({
-            "metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "PLANT", "a.example/b": "PLANT"}},
+            "metadata": {"annotations": {
+                "kubectl.kubernetes.io/last-applied-configuration": "PLANT", "a.example/b": "PLANT",
+            }},
             "spec": {
                 "files": [{"content": "PLANT"}], "preKubeadmCommands": ["PLANT"], "users": [{"passwd": "PLANT"}],
-                "bootstrapToken": {"token": "PLANT"}, "valuesTemplate": "PLANT", "anything": "a\nPLANT", "values": {"a": ["PLANT"]},
-                "containers": [{"env": [{"name": "A", "value": "PLANT"}], "args": ["--db-password", "PLANT", "--token=PLANT", "echo PLANT"]}],
+                "bootstrapToken": {"token": "PLANT"}, "valuesTemplate": "PLANT",
+                "anything": "a\nPLANT", "values": {"a": ["PLANT"]},
+                "containers": [{"env": [{"name": "A", "value": "PLANT"}],
+                                "args": ["--db-password", "PLANT", "--token=PLANT", "echo PLANT"]}],
                 "topology": {"variables": [{"name": "a", "value": {"b": "PLANT"}}]},
                 "extraArgs": [{"name": "oidc-client-secret", "value": "PLANT"}],
                 "jsonPatches": [{"value": "PLANT", "valueFrom": {"template": "PLANT {{ .a | default \"PLANT\" }}"}}],
@@ -259,7 +263,8 @@ mod tests {
 
     #[test]
     fn a_secret_keeps_key_names_and_a_kubeconfigs_server() {
-        let config = "clusters: [{name: a, cluster: {server: 'https://127.0.0.1:1'}}]\ncontexts: []\nusers: [{name: u, user: {token: PLANT}}]";
+        let config = "clusters: [{name: a, cluster: {server: 'https://127.0.0.1:1'}}]\n\
+                      contexts: []\nusers: [{name: u, user: {token: PLANT}}]";
         let data = json!({"value": encode_base64(config), "tls.crt": encode_base64("PLANT"), "x": "UExBTlQ="});
         let data = &redacted("Secret", json!({"data": data}))["data"];
         assert_eq!((&data["tls.crt"], &data["x"]), (&json!(""), &json!("")));

@@ -35,8 +35,10 @@ impl Kubelet {
             async move { Some(server::answer(200, body)) }
         });
         plane.apply(&format!(
-            "{{apiVersion: v1, kind: Node, metadata: {{name: {node}}}, status: {{conditions: [{{type: Ready, status: 'True'}}],
-              addresses: [{{type: InternalIP, address: 127.0.0.1}}], daemonEndpoints: {{kubeletEndpoint: {{Port: {port}}}}}}}}}"
+            "{{apiVersion: v1, kind: Node, metadata: {{name: {node}}},
+              status: {{conditions: [{{type: Ready, status: 'True'}}],
+              addresses: [{{type: InternalIP, address: 127.0.0.1}}],
+              daemonEndpoints: {{kubeletEndpoint: {{Port: {port}}}}}}}}}"
         ));
         Self { port, logs }
     }

@@ -254,7 +254,8 @@ impl Plane {
                 "spec": {"group": group, "scope": if namespaced { "Namespaced" } else { "Cluster" },
                          "names": {"kind": kind, "plural": plural},
                          "versions": [{"name": version, "served": true, "storage": true, "subresources": {"status": {}},
-                                       "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}]},
+                                       "schema": {"openAPIV3Schema": {
+                                           "type": "object", "x-kubernetes-preserve-unknown-fields": true}}}]},
             })
         };
         self.put_all(&kinds.iter().map(definition).collect::<Vec<_>>());
@@ -277,7 +278,10 @@ mod tests {
             plane.apply("{apiVersion: a.example.com/v1, kind: Proxy, metadata: {name: a}, status: {ready: true}}");
         assert_eq!(stored[0]["status"]["ready"], true);
         Kubelet::start(&plane, "n").set_log("default/p/c", false, "one\ntwo\n");
-        plane.apply("{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {nodeName: 'n', containers: [{name: c, image: i}]}}");
+        plane.apply(
+            "{apiVersion: v1, kind: Pod, metadata: {name: p},
+              spec: {nodeName: 'n', containers: [{name: c, image: i}]}}",
+        );
         let proxy = Proxy::start(&plane, Duration::ZERO);
         let logs = || plane.kubectl().env("KUBECONFIG", &proxy.kubeconfig).args(["logs", "p", "--tail=1"]).run();
         assert_eq!(logs().exits(0).stdout, "two\n");

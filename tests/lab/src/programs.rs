@@ -43,7 +43,8 @@ fn cached() -> PathBuf {
         if let Err(why) = from_conda(&prefix).or_else(|first| official().map_err(|second| format!("{first}; {second}")))
         {
             panic!(
-                "no control plane to test against: {why}. Set KUBEBUILDER_ASSETS to a folder with etcd and {KUBERNETES_PROGRAMS:?}"
+                "no control plane to test against: {why}. \
+                 Set KUBEBUILDER_ASSETS to a folder with etcd and {KUBERNETES_PROGRAMS:?}"
             );
         }
         File::create(done).unwrap();

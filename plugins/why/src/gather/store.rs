@@ -80,6 +80,12 @@ impl Store {
             && kinds::built_in(kind).is_none()
     }
 
+    /// Whether a read failed only because the server has no such kind, as a simulated cluster has no claims.
+    pub fn is_unserved(&self, (group, kind): Kind, failure: &Failure) -> bool {
+        let is_listed = self.discovery.find(group, kind).is_some() || self.discovery.is_broken(group);
+        self.discovery_is_whole && !is_listed && matches!(failure.status, Some(404 | 500))
+    }
+
     pub fn record(&mut self, read: &Read, found: Found) {
         self.shelf_mut(read.kind()).reads.insert(read.scope.clone(), found.failure);
         found.objects.into_iter().for_each(|object| self.insert(object));

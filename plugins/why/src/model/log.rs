@@ -258,15 +258,17 @@ mod tests {
     fn every_format_joins_the_same_error_to_the_same_object() {
         let machine = Object::from(json!({"kind": "FooMachine", "metadata": {"namespace": "ns", "name": "m"}}));
         let other = Object::from(json!({"kind": "FooMachine", "metadata": {"namespace": "elsewhere", "name": "m"}}));
-        let head = "E0102 03:04:05.678901       1 f.go:9]";
+        let (head, time) = ("E0102 03:04:05.678901       1 f.go:9]", "2026-01-02T03:04:05Z");
+        let (error, reference) = (r#""no \"disk\"""#, r#"{"name":"m","namespace":"ns"}"#);
+        let closing = r#" > controller="foomachine" namespace="ns" name="m""#;
         for body in [
-            format!(r#"{head} "Reconciler error" err="no \"disk\"" controllerKind="FooMachine" FooMachine="ns/m""#),
-            format!(r#"{head} Foo "msg"="Reconciler error" "error"="no \"disk\"" "FooMachine"={{"name":"m","namespace":"ns"}}"#),
-            format!("{head} \"Reconciler error\" err=<\n2026-01-02T03:04:05Z \tno\n2026-01-02T03:04:05Z \t\"disk\"\n2026-01-02T03:04:05Z  > controller=\"foomachine\" namespace=\"ns\" name=\"m\""),
-            r#"{"ts":1.7e12,"msg":"Reconciler error","err":"no \"disk\"","FooMachine":{"name":"m","namespace":"ns"}}"#.into(),
-            "1.7e9\tERROR\tReconciler error\t{\"controllerKind\": \"FooMachine\", \"namespace\": \"ns\", \"name\": \"m\", \"error\": \"no \\\"disk\\\"\"}".into(),
+            format!(r#"{head} "Reconciler error" err={error} controllerKind="FooMachine" FooMachine="ns/m""#),
+            format!(r#"{head} Foo "msg"="Reconciler error" "error"={error} "FooMachine"={reference}"#),
+            format!("{head} \"Reconciler error\" err=<\n{time} \tno\n{time} \t\"disk\"\n{time} {closing}"),
+            format!(r#"{{"ts":1.7e12,"msg":"Reconciler error","err":{error},"FooMachine":{reference}}}"#),
+            format!("1.7e9\tERROR\tReconciler error\t{{\"FooMachine\": {reference}, \"error\": {error}}}"),
         ] {
-            let log = Log::parse(&format!("2026-01-02T03:04:05Z {body}\n"));
+            let log = Log::parse(&format!("{time} {body}\n"));
             let [line] = log.about(&machine)[..] else { panic!("not joined: {body}") };
             assert!(line.is_error && line.time.is_some() && log.about(&other).is_empty(), "{body}");
             assert_eq!(line.words(), "no \"disk\"");

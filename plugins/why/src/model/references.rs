@@ -128,7 +128,8 @@ mod tests {
             "files": [{"contentFrom": {"secret": {"name": "b", "namespace": "other"}}}],
             "pools": [{"apiGroup": "g", "kind": "Pool", "name": "c"}],
             "extra": {"secretRef": {"name": "d", "optional": true}},
-            "writeConnectionSecretToRef": {"name": "e"}, "consumerRef": {"apiVersion": "g/v1", "kind": "Machine", "name": "f"},
+            "writeConnectionSecretToRef": {"name": "e"},
+            "consumerRef": {"apiVersion": "g/v1", "kind": "Machine", "name": "f"},
         }}));
         let found: Vec<_> = needs(&Store::default(), &holder)
             .iter()

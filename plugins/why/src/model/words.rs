@@ -218,7 +218,7 @@ mod tests {
 
     #[test]
     fn the_gist_of_a_cloud_error_is_its_inner_message() {
-        let error = r#"failed to make a port: got 409 instead: {"E": {"type": "Full", "message": "No room on net 7.", "detail": ""}}"#;
+        let error = r#"failed to make a port: got 409: {"E": {"message": "No room on net 7.", "detail": ""}}"#;
         assert_eq!(gist(error), "failed to make a port: No room on net 7");
     }
 

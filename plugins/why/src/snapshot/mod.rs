@@ -150,7 +150,7 @@ impl Snapshot {
     }
 }
 
-/// The manifest, or none if the file only has its name: `kubectl get -o yaml > snapshot.yaml` is a natural thing to type.
+/// The manifest, or none if the file only has its name, as after `kubectl get -o yaml > snapshot.yaml`.
 fn read_manifest(bytes: &[u8]) -> Result<Option<Manifest>, String> {
     let documents = documents::decode(bytes).and_then(|text| documents::parse(&text));
     let document = documents.map_err(|cause| format!("snapshot.yaml: {cause}"))?.into_iter().next().unwrap_or_default();
