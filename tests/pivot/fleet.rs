@@ -14,7 +14,7 @@ pub const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
 pub const FINALIZER: &str = "example.com/teardown";
 
 /// A group, the label of its CRDs, and its kinds. A kind that starts with `Global` is cluster-scoped.
-pub const GROUPS: [(&str, &str, &[&str]); 11] = [
+pub const GROUPS: [(&str, &str, &[&str]); 12] = [
     (
         "cluster.x-k8s.io",
         MOVABLE,
@@ -32,7 +32,8 @@ pub const GROUPS: [(&str, &str, &[&str]); 11] = [
     ("ipam.cluster.x-k8s.io", MOVABLE, &["IPAddressClaim", "IPAddress"]),
     ("ipam.cluster.x-k8s.io", HIERARCHY, &["InClusterIPPool"]),
     ("kustomize.toolkit.fluxcd.io", "", &["Kustomization"]),
-    ("argoproj.io", "", &["Application"]),
+    ("helm.toolkit.fluxcd.io", "", &["HelmRelease"]),
+    ("argoproj.io", "", &["Application", "ApplicationSet"]),
     ("example.com", "", &["Bucket"]),
 ];
 

@@ -6,6 +6,7 @@ use std::sync::{
 };
 
 use kubectl_capi_lab::{Plane, Run};
+use kubectl_capi_shared::client::Request;
 use serde_json::{Value, json};
 
 use crate::{
@@ -235,7 +236,7 @@ fn d17_d19_the_backup_is_private_keeps_status_and_is_taken_of_a_source_that_is_n
 }
 
 #[test]
-fn d15_v1beta1_clusters_move_among_themselves_but_not_to_v1beta2() {
+fn d4_d15_v1beta1_clusters_move_but_not_to_v1beta2_nor_without_the_crd_label() {
     static OLD: LazyLock<[Plane; 2]> =
         LazyLock::new(|| ["old", "older"].map(|name| side::start(name, "v1beta1", Vec::new())));
     let scene = Scene::on(&OLD, Box::new(()), |fleet| {
@@ -247,4 +248,18 @@ fn d15_v1beta1_clusters_move_among_themselves_but_not_to_v1beta2() {
     scene.assert_refused(&mut skewed, "version-skew");
     scene.run("--all --yes").exits(0);
     scene.assert_all_on(&scene.target);
+
+    let crd = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/clusters.cluster.x-k8s.io";
+    scene.target.plane.call(Request::merge_patch(crd, &json!({"metadata": {"labels": null}}))).unwrap();
+    scene.assert_refused(&mut scene.between(&scene.target, &scene.source, "--all"), "crd-unlabelled");
+}
+
+#[test]
+fn nothing_is_paused_while_an_applier_is_in_the_middle_of_a_run() {
+    let running =
+        json!({"status": {"conditions": [{"type": "Reconciling", "status": "True", "reason": "Progressing"}]}});
+    let scene = Scene::new(|fleet| fleet.cluster("x", 0).flux("x").with("Kustomization", "clusters", running));
+    let report = scene.run("x --yes --suspend-gitops --timeout 1s -o json").exits(3).json();
+    assert_eq!(codes(&report, "error"), ["applier-busy"]);
+    assert!(scene.source.get("Cluster", "x").unwrap()["spec"]["paused"].is_null());
 }

@@ -23,10 +23,7 @@ impl Progress {
     }
 
     pub fn enter(&self, phase: Phase) {
-        if let Some((_, _, bar)) = &*self.current.borrow() {
-            bar.set_position(self.objects);
-            bar.set_message("");
-        }
+        self.complete();
         self.stop();
         let mut bar = ProgressBar::hidden();
         if self.visible && phase != Phase::Verified {
@@ -37,6 +34,13 @@ impl Progress {
             bar.enable_steady_tick(Duration::from_millis(250));
         }
         *self.current.borrow_mut() = Some((phase, Instant::now(), bar));
+    }
+
+    pub fn complete(&self) {
+        self.with_bar(|bar| {
+            bar.set_position(self.objects);
+            bar.set_message("");
+        });
     }
 
     pub fn advance(&self) {

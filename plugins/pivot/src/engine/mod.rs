@@ -140,7 +140,7 @@ impl<S: Store> Engine<'_, S> {
                     }
                     self.state.forwarded = true;
                 }
-                Step::Unlock => return self.lock.unlock().await,
+                Step::Unlock => return self.lock.unlock().await.inspect(|()| self.progress.complete()),
                 Step::Stop(findings) => return Err(Halt::Stopped(findings)),
             }
         }

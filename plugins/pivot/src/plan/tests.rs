@@ -235,3 +235,21 @@ fn appliers_are_found_by_mark_or_by_inventory_and_parents_come_first() {
         ["applier-active"]
     );
 }
+
+#[test]
+fn a_helm_release_is_an_applier_and_a_generated_application_cannot_be_suspended() {
+    let codes = |fleet: &Fleet| {
+        let case = Case::new(fleet, &["x"], false);
+        Appliers::of(&case.plan(), &case.0).findings(true, false).iter().map(|finding| finding.code).collect::<Vec<_>>()
+    };
+    let marked = |labels: Value| one().with("Cluster", "x", json!({"metadata": {"labels": labels}}));
+    let released = marked(json!({"helm.toolkit.fluxcd.io/name": "r", "helm.toolkit.fluxcd.io/namespace": "a"}));
+    assert_eq!(codes(&released.add("HelmRelease", "r", &[], json!({}))), ["applier-suspended"]);
+
+    let instance = marked(json!({"app.kubernetes.io/instance": "app"}));
+    assert!(codes(&instance).is_empty());
+    let generated = instance.add("ApplicationSet", "set", &[], json!({}));
+    let generated =
+        generated.add("Application", "app", &["ApplicationSet/set"], spec(json!({"syncPolicy": {"automated": {}}})));
+    assert_eq!(codes(&generated), ["applier-suspended", "applier-generated"]);
+}
