@@ -202,3 +202,9 @@ fn a_cni_daemon_set_for_another_system_is_not_blamed() {
         ["addon-ineffective"]
     );
 }
+
+#[test]
+fn a_pod_that_somebody_left_behind_in_kube_system_is_no_alarm() {
+    let world = World::healthy().with_yaml("workload Pod kube-system/debug: {status: {phase: Failed}}");
+    assert_eq!(world.report(&[])["verdict"], "healthy");
+}

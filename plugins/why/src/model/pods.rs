@@ -72,6 +72,11 @@ pub fn pod_spec(app: &Object) -> Field<'_> {
     app.at(if app.kind == "Pod" { "spec" } else { "spec.template.spec" })
 }
 
+/// A Pod that has ended, or is being deleted, is history.
+pub fn is_live(pod: &Object) -> bool {
+    pod.meta.deleted.is_none() && !["Succeeded", "Failed"].contains(&pod.at("status.phase").text())
+}
+
 pub fn pods_of<'a>(store: &'a Store, app: &'a Object) -> Vec<&'a Object> {
     if app.kind == "Pod" {
         return vec![app];
@@ -79,10 +84,9 @@ pub fn pods_of<'a>(store: &'a Store, app: &'a Object) -> Vec<&'a Object> {
     let Some(selector) = selector::parse(app.at("spec.selector")).filter(|selector| !selector.selects_all()) else {
         return Vec::new();
     };
-    let is_live =
-        |pod: &&Object| pod.meta.deleted.is_none() && !["Succeeded", "Failed"].contains(&pod.at("status.phase").text());
+
     let is_its = |pod: &&Object| kube::core::SelectorExt::matches(&selector, &pod.meta.labels);
-    store.within(kinds::POD, app.namespace()).filter(is_its).filter(is_live).collect()
+    store.within(kinds::POD, app.namespace()).filter(is_its).filter(|pod| is_live(pod)).collect()
 }
 
 fn containers(pod: &Object) -> impl Iterator<Item = Field<'_>> {
@@ -229,7 +233,7 @@ fn of_pod<'a>(store: &'a Store, pod: &'a Object, now: Timestamp) -> Option<Troub
     {
         return Some(worst);
     }
-    if pod.is_true("Ready") || pod.at("status.phase").text() == "Succeeded" {
+    if pod.is_true("Ready") {
         return None;
     }
     Some(match events::warnings(store, pod).into_iter().find(|event| event.reason != "FailedScheduling") {

@@ -23,8 +23,7 @@ pub fn reference(object: &Object) -> ObjectRef {
 
 /// Everything that runs Pods, and the control plane's static Pods.
 pub fn apps(store: &Store) -> impl Iterator<Item = &Object> {
-    let is_static =
-        |pod: &&Object| pod.meta.owners.iter().all(|owner| owner.kind == "Node") && pod.meta.deleted.is_none();
+    let is_static = |pod: &&Object| pod.meta.owners.iter().all(|owner| owner.kind == "Node") && pods::is_live(pod);
     // A simulated cluster keeps placeholders without a selector, which no real server accepts and nothing runs.
     let running = APP_KINDS.into_iter().flat_map(|kind| store.all(kind)).filter(|app| app.at("spec.selector").exists());
     store.within(kinds::POD, SYSTEM_NAMESPACE).filter(is_static).chain(running)
