@@ -7,7 +7,7 @@ use kubectl_capi_shared::{
 use super::{Diagnosis, common};
 use crate::{
     cause::Cause,
-    gather::Read,
+    gather::{Read, Store},
     kinds,
     model::{Case, addons::Essential, lack::Lack, pods, words::gist, workload},
 };
@@ -24,72 +24,78 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 
 fn find(case: &Case) -> Vec<Cause> {
     let Some(store) = case.workload else { return Vec::new() };
-    let lacks = Essential::ALL
+    Essential::ALL
         .into_iter()
         .filter_map(|essential| Lack::find(case, essential))
-        .filter(|lack| case.has_lingered(lack.since));
-    lacks
-        .filter_map(|lack| {
-            let app =
-                *lack.apps.as_ref()?.iter().find(|app| app.kind == "DaemonSet").or(lack.apps.as_ref()?.first())?;
-            let is_on = |node: &&Object| {
-                pods::pods_of(store, app).iter().any(|pod| pod.at("spec.nodeName").text() == node.name())
-            };
-            let is_elsewhere = lack.essential == Essential::Cni
-                && app.kind == "DaemonSet"
-                && store.has_read(&Read::within(kinds::POD, app.namespace()))
-                && !lack.nodes.iter().any(is_on);
-            let log = pods::running_log(store, app).and_then(|read| store.logs.get(&read)?.as_ref().ok());
-            let error = log
-                .and_then(|log| log.lines.iter().rfind(|line| line.is_error))
-                .map(|line| line.words())
-                .filter(|_| !is_elsewhere);
-            let why = match &error {
-                _ if is_elsewhere => "has no Pod there: its node selector or tolerations leave them out".to_owned(),
-                Some(error) => format!("runs, and logs: {}", gist(error)),
-                None => "is installed".to_owned(),
-            };
-            let taints =
-                lack.nodes[0].at("spec.taints").items().map(|taint| taint.key("key").text()).collect::<Vec<_>>();
-            let cause = Cause::error(
-                workload::reference(app),
-                format!(
-                    "{} for want of the {}. {} {} {why}",
-                    lack.effect(),
-                    lack.essential.name(),
-                    app.kind,
-                    app.reference().path()
-                ),
-            )
-            .at(case, &lack.machines)
-            .about(lack.nodes.iter().map(|node| workload::reference(node)))
-            .chain(lack.chain(case))
-            .explaining(common::all_symptoms(case))
-            .ending(if is_elsewhere { "does not run there" } else { "has no effect" })
-            .likely_if(!is_elsewhere && error.is_none())
-            .since(lack.since)
-            .with(error.map(|text| Evidence { source: Seen::Log, text }))
-            .with([lack.evidence.clone()])
-            .with((is_elsewhere && !taints.is_empty()).then(|| Evidence {
-                source: Seen::Spec,
-                text: format!("{} has the taints {}", lack.nodes[0], some_of(taints, 4)),
-            }));
-            let (advice, verb) = if is_elsewhere {
-                ("Let it run on those Nodes", "edit")
-            } else {
-                ("Read its log, and correct its configuration or credentials", "logs")
-            };
-            Some(cause.change(
-                case,
-                app,
-                Risk::Safe,
-                advice,
-                case.in_workload(&format!(
-                    "-n {} {verb} {}",
-                    quote(app.namespace()),
-                    quote(&format!("{}/{}", app.kind.to_lowercase(), app.name()))
-                )),
-            ))
-        })
+        .filter(|lack| case.has_lingered(lack.since))
+        .filter_map(|lack| Some(cause(case, store, &lack, main_app(&lack)?)))
         .collect()
+}
+
+fn main_app<'a>(lack: &Lack<'_, 'a>) -> Option<&'a Object> {
+    let apps = lack.apps.as_ref()?;
+    apps.iter().find(|app| app.kind == "DaemonSet").or(apps.first()).copied()
+}
+
+fn cause<'a>(case: &Case<'a>, store: &Store, lack: &Lack<'_, 'a>, app: &Object) -> Cause {
+    if skips_the_nodes(store, lack, app) {
+        runs_elsewhere(case, lack, app)
+    } else {
+        has_no_effect(case, store, lack, app)
+    }
+}
+
+/// Only a CNI needs a Pod on each Node.
+fn skips_the_nodes(store: &Store, lack: &Lack, app: &Object) -> bool {
+    let needs_each_node = lack.essential == Essential::Cni && app.kind == "DaemonSet";
+    let saw_pods = store.has_read(&Read::within(kinds::POD, app.namespace()));
+    let is_on_one = |pod: &&Object| lack.nodes.iter().any(|node| pod.at("spec.nodeName").text() == node.name());
+    needs_each_node && saw_pods && !pods::pods_of(store, app).iter().any(is_on_one)
+}
+
+fn runs_elsewhere<'a>(case: &Case<'a>, lack: &Lack<'_, 'a>, app: &Object) -> Cause {
+    let node = lack.nodes[0];
+    let taints: Vec<_> = node.at("spec.taints").items().map(|taint| taint.key("key").text()).collect();
+    let tainted = (!taints.is_empty()).then(|| format!("{node} has the taints {}", some_of(taints, 4)));
+    nodes_wait(case, lack, app, "has no Pod there: its node selector or tolerations leave them out")
+        .ending("does not run there")
+        .with([lack.evidence.clone()])
+        .with(tainted.map(|text| Evidence { source: Seen::Spec, text }))
+        .change(case, app, Risk::Safe, "Let it run on those Nodes", command(case, "edit", app))
+}
+
+fn has_no_effect<'a>(case: &Case<'a>, store: &Store, lack: &Lack<'_, 'a>, app: &Object) -> Cause {
+    let error = last_error(store, app);
+    let why = match &error {
+        Some(error) => format!("runs, and logs: {}", gist(error)),
+        None => "is installed".to_owned(),
+    };
+    let advice = "Read its log, and correct its configuration or credentials";
+    nodes_wait(case, lack, app, &why)
+        .ending("has no effect")
+        .likely_if(error.is_none())
+        .with(error.map(|text| Evidence { source: Seen::Log, text }))
+        .with([lack.evidence.clone()])
+        .change(case, app, Risk::Safe, advice, command(case, "logs", app))
+}
+
+fn last_error(store: &Store, app: &Object) -> Option<String> {
+    let log = store.logs.get(&pods::running_log(store, app)?)?.as_ref().ok()?;
+    log.lines.iter().rfind(|line| line.is_error).map(|line| line.words())
+}
+
+fn nodes_wait<'a>(case: &Case<'a>, lack: &Lack<'_, 'a>, app: &Object, why: &str) -> Cause {
+    let (effect, essential) = (lack.effect(), lack.essential.name());
+    let summary = format!("{effect} for want of the {essential}. {} {} {why}", app.kind, app.reference().path());
+    Cause::error(workload::reference(app), summary)
+        .at(case, &lack.machines)
+        .about(lack.nodes.iter().map(|node| workload::reference(node)))
+        .chain(lack.chain(case))
+        .explaining(common::all_symptoms(case))
+        .since(lack.since)
+}
+
+fn command(case: &Case, verb: &str, app: &Object) -> String {
+    let target = format!("{}/{}", app.kind.to_lowercase(), app.name());
+    case.in_workload(&format!("-n {} {verb} {}", quote(app.namespace()), quote(&target)))
 }

@@ -7,7 +7,11 @@ use super::Diagnosis;
 use crate::{
     cause::{Cause, grouped},
     kinds,
-    model::{Case, graph::Role, words::has_any},
+    model::{
+        Case,
+        graph::{Node, Role},
+        words::has_any,
+    },
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -19,51 +23,47 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
+const EXHAUSTED: &[&str] = &["exhaust", "no address", "no ip", "no free"];
+
+struct Starved<'c, 'a> {
+    claim: &'c Node<'a>,
+    pool: &'c Node<'a>,
+}
+
 fn find(case: &Case) -> Vec<Cause> {
-    let claims = case
-        .graph
-        .active()
-        .filter(|node| kinds::named_by(&node.reference) == kinds::ADDRESS_CLAIM && !node.is_deleting());
-    let starved = claims.filter_map(|claim| {
-        let pool = case.graph.child(claim, Role::Need)?;
-        let free = pool.object().and_then(|pool| pool.at("status.ipAddresses.free").int());
-        let says_so = case
-            .complaints(claim)
-            .iter()
-            .any(|c| has_any(&c.evidence.text, &["exhaust", "no address", "no ip", "no free"]));
-        (says_so || free == Some(0)).then_some((claim, pool))
-    });
-    grouped(starved, |(_, pool)| pool.reference.clone())
-        .iter()
-        .map(|group| {
-            let (claims, pool): (Vec<_>, _) = (group.iter().map(|(claim, _)| *claim).collect(), group[0].1);
-            let counts = pool.object().and_then(|pool| {
-                pool.at("status.ipAddresses.used").int().zip(pool.at("status.ipAddresses.total").int())
-            });
-            let cause = Cause::error(
-                pool.reference.clone(),
-                format!(
-                    "{} is exhausted: it has no free address for {}",
-                    pool.reference,
-                    count(claims.len(), "IPAddressClaim")
-                ),
-            )
-            .at(case, &claims)
-            .ending("no free address")
-            .since(claims[0].object().and_then(|claim| claim.meta.created))
-            .with(counts.map(|(used, total)| Evidence {
-                source: Seen::Status,
-                text: format!("{used} of {total} addresses are used"),
-            }))
-            .quoting(case, &claims);
-            let (text, command) = (
-                "Add addresses to the pool, or free those of Machines that are gone",
-                case.kubectl_on("edit", &pool.reference, ""),
-            );
-            match pool.object() {
-                Some(object) => cause.change(case, object, Risk::Safe, text, command),
-                None => cause.look(text, command),
-            }
-        })
-        .collect()
+    let is_claim = |node: &Node| kinds::named_by(&node.reference) == kinds::ADDRESS_CLAIM;
+    let claims = case.graph.active().filter(|node| is_claim(node) && !node.is_deleting());
+    let starved = claims.filter_map(|claim| starved(case, claim));
+    grouped(starved, |starved| starved.pool.reference.clone()).iter().map(|group| cause(case, group)).collect()
+}
+
+fn starved<'c, 'a>(case: &'c Case<'a>, claim: &'c Node<'a>) -> Option<Starved<'c, 'a>> {
+    let pool = case.graph.child(claim, Role::Need)?;
+    let says_so = case.complaints(claim).iter().any(|complaint| has_any(&complaint.evidence.text, EXHAUSTED));
+    (says_so || addresses(pool, "free") == Some(0)).then_some(Starved { claim, pool })
+}
+
+fn addresses(pool: &Node, which: &str) -> Option<i64> {
+    pool.object()?.at("status.ipAddresses").key(which).int()
+}
+
+fn cause<'a>(case: &Case<'a>, group: &[Starved<'_, 'a>]) -> Cause {
+    let pool = group[0].pool;
+    let claims: Vec<_> = group.iter().map(|starved| starved.claim).collect();
+    let waiting = count(claims.len(), "IPAddressClaim");
+    let summary = format!("{} is exhausted: it has no free address for {waiting}", pool.reference);
+    let counts = addresses(pool, "used").zip(addresses(pool, "total"));
+    let usage = counts.map(|(used, total)| format!("{used} of {total} addresses are used"));
+    let advice = "Add addresses to the pool, or free those of Machines that are gone";
+    let edit = case.kubectl_on("edit", &pool.reference, "");
+    let cause = Cause::error(pool.reference.clone(), summary)
+        .at(case, &claims)
+        .ending("no free address")
+        .since(claims[0].object().and_then(|claim| claim.meta.created))
+        .with(usage.map(|text| Evidence { source: Seen::Status, text }))
+        .quoting(case, &claims);
+    match pool.object() {
+        Some(object) => cause.change(case, object, Risk::Safe, advice, edit),
+        None => cause.look(advice, edit),
+    }
 }

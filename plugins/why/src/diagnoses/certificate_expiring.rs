@@ -10,7 +10,13 @@ use crate::{
     cause::{Cause, here},
     gather::wants,
     kinds,
-    model::{Case, admin::Admin, graph::Role, seconds_since},
+    model::{
+        Case,
+        admin::Admin,
+        graph::{Node, Role},
+        seconds_since,
+        services::Callee,
+    },
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -28,82 +34,113 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 
 const NOTICE: i64 = 30 * 86_400;
 
+/// How long cert-manager may be late with a renewal.
+const RENEWAL_GRACE: i64 = 3600;
+
+/// Sorts by the soonest end.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Expiry {
+    ends: Timestamp,
+    object: ObjectRef,
+    /// The subject of "will expire".
+    what: String,
+    advice: &'static str,
+}
+
 fn find(case: &Case) -> Vec<Cause> {
-    let mut ending: Vec<(Timestamp, ObjectRef, String, &str)> = Vec::new();
-    for (node, machine) in case.graph.with_role(Role::Machine).filter(|(node, _)| !node.is_deleting()) {
-        let advice = "Roll out the control plane, which gives it new certificates: `clusterctl alpha rollout restart`";
-        ending.extend(machine.at("status.certificatesExpiryDate").time().map(|ends| {
-            (ends, node.reference.clone(), format!("The control plane certificates of {machine}"), advice)
-        }));
-    }
-    let secret = case.cluster.and_then(|cluster| {
-        case.store.lookup(kinds::SECRET, cluster.namespace(), &wants::kubeconfig_name(cluster)).found()
+    let mut soon: Vec<_> = [of_control_plane(case), of_kubeconfig(case), of_ca_bundles(case), of_cert_manager(case)]
+        .into_iter()
+        .flatten()
+        .filter(|expiry| expiry.ends.as_second() - case.now.as_second() < NOTICE)
+        .collect();
+    soon.sort();
+    soon.dedup();
+    if soon.is_empty() { Vec::new() } else { vec![cause(case, &soon)] }
+}
+
+fn of_control_plane(case: &Case) -> Vec<Expiry> {
+    let expiry = |node: &Node, machine: &Object| {
+        Some(Expiry {
+            ends: machine.at("status.certificatesExpiryDate").time()?,
+            object: node.reference.clone(),
+            what: format!("The control plane certificates of {machine}"),
+            advice: "Roll out the control plane, which gives it new certificates: `clusterctl alpha rollout restart`",
+        })
+    };
+    let staying = case.graph.with_role(Role::Machine).filter(|(node, _)| !node.is_deleting());
+    staying.filter_map(|(node, machine)| expiry(node, machine)).collect()
+}
+
+fn of_kubeconfig(case: &Case) -> Vec<Expiry> {
+    let Some(cluster) = case.cluster else { return Vec::new() };
+    let secret = case.store.lookup(kinds::SECRET, cluster.namespace(), &wants::kubeconfig_name(cluster)).found();
+    let Some(secret) = secret else { return Vec::new() };
+    let Some(admin) = Admin::of(secret) else { return Vec::new() };
+    let client = admin.expires.map(|ends| Expiry {
+        ends,
+        object: here(secret),
+        what: format!("The admin certificate in {secret}"),
+        advice: "It should have been renewed at half its life: see whether the Cluster is paused, or the Secret is \
+                 user-supplied",
     });
-    if let Some((secret, admin)) = secret.and_then(|secret| Some((secret, Admin::of(secret)?))) {
-        let advice = "It should have been renewed at half its life: see whether the Cluster is paused, or the Secret is user-supplied";
-        ending.extend(
-            admin.expires.map(|ends| (ends, here(secret), format!("The admin certificate in {secret}"), advice)),
-        );
-        ending.extend(admin.authority_expires.map(|ends| {
-            (
-                ends,
-                here(secret),
-                "The cluster's CA certificate".into(),
-                "Plan a CA rotation: Cluster API does not do it",
-            )
-        }));
-    }
-    // Other webhooks may rotate a short-lived CA by themselves, and an expired one is a finding of its own.
-    let watched = case
-        .management
-        .callees
-        .iter()
-        .filter(|c| !c.is_webhook() || c.object.meta.label(capi::PROVIDER_LABEL).is_some());
-    for (callee, ends) in
-        watched.filter_map(|callee| Some((callee, callee.trusted_until.filter(|ends| *ends > case.now)?)))
-    {
-        let is_managed = callee.injected_from().is_some() && case.store.all(kinds::CERTIFICATE).next().is_some();
-        ending.extend((!is_managed).then(|| {
-            (
-                ends,
-                here(callee.object),
-                format!("The CA certificate of {}", callee.object),
-                "Have its server issue a new one; many do on a restart",
-            )
-        }));
-    }
+    let authority = admin.authority_expires.map(|ends| Expiry {
+        ends,
+        object: here(secret),
+        what: "The cluster's CA certificate".into(),
+        advice: "Plan a CA rotation: Cluster API does not do it",
+    });
+    client.into_iter().chain(authority).collect()
+}
+
+fn of_ca_bundles(case: &Case) -> Vec<Expiry> {
+    // Other webhooks may rotate a short-lived CA by themselves.
+    let is_watched = |callee: &Callee| !callee.is_webhook() || callee.object.meta.label(capi::PROVIDER_LABEL).is_some();
+    let has_cert_manager = case.store.all(kinds::CERTIFICATE).next().is_some();
+    let is_managed = |callee: &Callee| has_cert_manager && callee.injected_from().is_some();
+    let expiry = |callee: &Callee| {
+        Some(Expiry {
+            // An expired one is a finding of its own.
+            ends: callee.trusted_until.filter(|ends| *ends > case.now)?,
+            object: here(callee.object),
+            what: format!("The CA certificate of {}", callee.object),
+            advice: "Have its server issue a new one; many do on a restart",
+        })
+    };
+    let callees = case.management.callees.iter();
+    callees.filter(|callee| is_watched(callee) && !is_managed(callee)).filter_map(expiry).collect()
+}
+
+fn of_cert_manager(case: &Case) -> Vec<Expiry> {
     let is_overdue = |certificate: &&Object| {
-        certificate.at("status.renewalTime").time().is_some_and(|due| seconds_since(Some(due), case.now) > 3600)
+        let due = certificate.at("status.renewalTime").time();
+        due.is_some() && seconds_since(due, case.now) > RENEWAL_GRACE
     };
     let is_injected = |certificate: &&Object| {
-        case.management.callees.iter().any(|c| c.injected_from() == Some(&certificate.reference().path()))
+        let path = certificate.reference().path();
+        case.management.callees.iter().any(|callee| callee.injected_from() == Some(&path))
     };
-    for certificate in case.store.all(kinds::CERTIFICATE).filter(is_overdue).filter(is_injected) {
-        ending.extend(certificate.at("status.notAfter").time().map(|ends| {
-            (
-                ends,
-                here(certificate),
-                format!("The webhook {certificate}"),
-                "cert-manager has not renewed it: check that it runs",
-            )
-        }));
-    }
-    ending.retain(|(ends, ..)| ends.as_second() - case.now.as_second() < NOTICE);
-    ending.sort();
-    ending.dedup();
-    let Some((ends, object, what, advice)) = ending.first() else { return Vec::new() };
-    let when = if *ends > case.now {
-        format!("will expire in {}", age(case.now, *ends))
+    let expiry = |certificate: &Object| {
+        Some(Expiry {
+            ends: certificate.at("status.notAfter").time()?,
+            object: here(certificate),
+            what: format!("The webhook {certificate}"),
+            advice: "cert-manager has not renewed it: check that it runs",
+        })
+    };
+    case.store.all(kinds::CERTIFICATE).filter(is_overdue).filter(is_injected).filter_map(expiry).collect()
+}
+
+fn cause(case: &Case, soon: &[Expiry]) -> Cause {
+    let first = &soon[0];
+    let when = if first.ends > case.now {
+        format!("will expire in {}", age(case.now, first.ends))
     } else {
-        format!("expired {} ago", age(*ends, case.now))
+        format!("expired {} ago", age(first.ends, case.now))
     };
-    let more = if ending.len() > 1 { format!("; so will {}", count(ending.len() - 1, "other")) } else { String::new() };
-    let evidence = ending
-        .iter()
-        .map(|(ends, object, ..)| Evidence { source: Seen::Status, text: format!("{object}: valid until {ends:.0}") });
-    vec![
-        Cause::warning(object.clone(), format!("{what} {when}, on {}{more}", common::date(*ends)))
-            .with(evidence)
-            .advise(*advice),
-    ]
+    let more = if soon.len() > 1 { format!("; so will {}", count(soon.len() - 1, "other")) } else { String::new() };
+    let summary = format!("{} {when}, on {}{more}", first.what, common::date(first.ends));
+    let dates = soon.iter().map(|expiry| format!("{}: valid until {:.0}", expiry.object, expiry.ends));
+    Cause::warning(first.object.clone(), summary)
+        .with(dates.map(|text| Evidence { source: Seen::Status, text }))
+        .advise(first.advice)
 }

@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    object::Object,
     report::{Seen, Severity},
     text::count,
 };
@@ -6,6 +7,7 @@ use kubectl_capi_shared::{
 use super::Diagnosis;
 use crate::{
     cause::{Cause, grouped},
+    gather::Store,
     kinds,
     model::{
         Case, events,
@@ -24,59 +26,57 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
+struct Stuck<'a> {
+    claim: &'a Object,
+    severity: Severity,
+    why: String,
+    source: Seen,
+}
+
 fn find(case: &Case) -> Vec<Cause> {
     let Some(store) = case.workload.filter(|_| !case.is_pending()) else { return Vec::new() };
-    let namespaces = case.addon_namespaces();
-    let stuck =
-        workload::pending_claims(store).filter(|claim| case.has_lingered(claim.meta.created)).filter_map(|claim| {
-            let class = claim.at("spec.storageClassName").str()?;
-            let is_system = workload::is_system_namespace(claim.namespace()) || namespaces.contains(&claim.namespace());
-            if store.lookup(kinds::STORAGE_CLASS, "", class).is_absent() {
-                return Some((claim, is_system, format!("StorageClass {class} does not exist"), Seen::Absence));
-            }
-            let events = events::of(store, claim);
-            let told = events
-                .iter()
-                .find(|event| event.is_warning)
-                .or_else(|| events.iter().find(|event| event.reason == "ExternalProvisioning"))?;
-            let provisioner = store
-                .lookup(kinds::STORAGE_CLASS, "", class)
-                .found()
-                .map_or("", |class| class.at("provisioner").text());
-            Some((
-                claim,
-                true,
-                if told.is_warning {
-                    gist(told.message)
-                } else {
-                    format!("the provisioner {provisioner} of StorageClass {class} does not answer")
-                },
-                Seen::Event,
-            ))
-        });
-    grouped(stuck, |(_, is_error, why, _)| (*is_error, shape(why)))
-        .iter()
-        .map(|group| {
-            let (claim, is_error, why, source) = &group[0];
-            let who = if group.len() > 1 {
-                format!("{} stay", count(group.len(), "PersistentVolumeClaim"))
-            } else {
-                format!("PersistentVolumeClaim {} stays", claim.reference().path())
-            };
-            Cause::new(
-                if *is_error { Severity::Error } else { Severity::Warning },
-                workload::reference(claim),
-                format!("{who} Pending: {why}"),
-            )
-            .about(group.iter().map(|(claim, ..)| workload::reference(claim)))
-            .chain(case.chain(&[]))
-            .ending("Pending")
-            .since(claim.meta.created)
-            .seen(*source, why.clone())
-            .look(
-                "Install or repair the class's CSI driver, or name a class that exists",
-                case.in_workload("get storageclasses,csidrivers"),
-            )
-        })
-        .collect()
+    let addon_namespaces = case.addon_namespaces();
+    let stuck = workload::pending_claims(store)
+        .filter(|claim| case.has_lingered(claim.meta.created))
+        .filter_map(|claim| stuck(store, claim, &addon_namespaces));
+    grouped(stuck, |stuck| (stuck.severity, shape(&stuck.why))).iter().map(|group| cause(case, group)).collect()
+}
+
+fn stuck<'a>(store: &Store, claim: &'a Object, addon_namespaces: &[&str]) -> Option<Stuck<'a>> {
+    let name = claim.at("spec.storageClassName").str()?;
+    let class = store.lookup(kinds::STORAGE_CLASS, "", name);
+    if class.is_absent() {
+        let namespace = claim.namespace();
+        let is_system = workload::is_system_namespace(namespace) || addon_namespaces.contains(&namespace);
+        let severity = if is_system { Severity::Error } else { Severity::Warning };
+        let why = format!("StorageClass {name} does not exist");
+        return Some(Stuck { claim, severity, why, source: Seen::Absence });
+    }
+    let events = events::of(store, claim);
+    let why = if let Some(warning) = events.iter().find(|event| event.is_warning) {
+        gist(warning.message)
+    } else if events.iter().any(|event| event.reason == "ExternalProvisioning") {
+        let provisioner = class.found().map_or("", |class| class.at("provisioner").text());
+        format!("the provisioner {provisioner} of StorageClass {name} does not answer")
+    } else {
+        return None;
+    };
+    Some(Stuck { claim, severity: Severity::Error, why, source: Seen::Event })
+}
+
+fn cause(case: &Case, group: &[Stuck]) -> Cause {
+    let Stuck { claim, severity, why, source } = &group[0];
+    let who = if group.len() > 1 {
+        format!("{} stay", count(group.len(), "PersistentVolumeClaim"))
+    } else {
+        format!("PersistentVolumeClaim {} stays", claim.reference().path())
+    };
+    let advice = "Install or repair the class's CSI driver, or name a class that exists";
+    Cause::new(*severity, workload::reference(claim), format!("{who} Pending: {why}"))
+        .about(group.iter().map(|stuck| workload::reference(stuck.claim)))
+        .chain(case.chain(&[]))
+        .ending("Pending")
+        .since(claim.meta.created)
+        .seen(*source, why)
+        .look(advice, case.in_workload("get storageclasses,csidrivers"))
 }

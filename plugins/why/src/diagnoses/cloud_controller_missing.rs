@@ -15,26 +15,23 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 };
 
 fn find(case: &Case) -> Vec<Cause> {
-    let Some(lack) = Lack::find(case, Essential::CloudController)
+    Lack::find(case, Essential::CloudController)
         .filter(|lack| lack.may_be_uninstalled() && common::is_overdue(case, lack))
-    else {
-        return Vec::new();
-    };
-    let also = if Lack::find(case, Essential::Cni).is_some_and(|cni| cni.apps.is_some_and(|apps| apps.is_empty())) {
-        ", and no CNI either"
+        .map(|lack| vec![cause(case, &lack)])
+        .unwrap_or_default()
+}
+
+fn cause<'a>(case: &Case<'a>, lack: &Lack<'_, 'a>) -> Cause {
+    let summary = if lack.apps.is_some() {
+        let has_no_cni = Lack::find(case, Essential::Cni).and_then(|cni| cni.apps).is_some_and(|apps| apps.is_empty());
+        let also = if has_no_cni { ", and no CNI either" } else { "" };
+        let effect = lack.effect();
+        format!("No cloud controller manager is installed{also}: the kubelets expect an external one, and {effect}")
     } else {
-        ""
+        "No cloud controller manager runs: the kubelets expect an external one, and no Machine has found its Node"
+            .to_owned()
     };
-    let summary = match lack.apps {
-        Some(_) => format!(
-            "No cloud controller manager is installed{also}: the kubelets expect an external one, and {}",
-            lack.effect()
-        ),
-        None => {
-            "No cloud controller manager runs: the kubelets expect an external one, and no Machine has found its Node"
-                .to_owned()
-        }
-    };
-    let cause = common::uninstalled(case, &lack, summary);
-    vec![cause.advise("Install your cloud's controller manager in the workload cluster, with its credentials; a HelmChartProxy or ClusterResourceSet can do that")]
+    let advice = "Install your cloud's controller manager in the workload cluster, with its credentials; \
+                  a HelmChartProxy or ClusterResourceSet can do that";
+    common::uninstalled(case, lack, summary).advise(advice)
 }

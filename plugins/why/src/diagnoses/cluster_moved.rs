@@ -18,12 +18,8 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
-fn forward(case: &Case) -> Option<Forward> {
-    let missing = case.missing?;
-    let is_it = |name: &str, namespace: &str| {
-        name == missing.name && (missing.namespace.is_empty() || namespace == missing.namespace)
-    };
-    case.management.forwards().filter(|forward| is_it(&forward.name, &forward.namespace)).last()
+fn find(case: &Case) -> Vec<Cause> {
+    forward(case).iter().map(|forward| cause(case, forward)).collect()
 }
 
 /// Where a missing Cluster went, if it was moved.
@@ -31,19 +27,22 @@ pub fn destination(case: &Case) -> Option<Source> {
     forward(case).map(|forward| forward.to.address)
 }
 
-fn find(case: &Case) -> Vec<Cause> {
-    let Some(forward) = forward(case) else { return Vec::new() };
-    let object =
-        ObjectRef::new(kinds::CLUSTER.0, kinds::CLUSTER.1, &forward.namespace, &forward.name).at(Place::Management);
+fn forward(case: &Case) -> Option<Forward> {
+    let missing = case.missing?;
+    let is_in_scope = |namespace: &str| missing.namespace.is_empty() || namespace == missing.namespace;
+    case.management.forwards().filter(|forward| forward.name == missing.name && is_in_scope(&forward.namespace)).last()
+}
+
+fn cause(case: &Case, forward: &Forward) -> Cause {
+    let Forward { namespace, name, .. } = forward;
+    let cluster = ObjectRef::new(kinds::CLUSTER.0, kinds::CLUSTER.1, namespace, name).at(Place::Management);
     let to = &forward.to.address;
+    let summary = format!("{cluster} was moved to {to}");
     let context = if to.context.is_empty() { String::new() } else { format!(" --context {}", quote(&to.context)) };
-    let cause = Cause::error(object.clone(), format!("{object} was moved to {to}"))
+    let ask_there = format!("kubectl capi why {} -n {}{context}", quote(name), quote(namespace));
+    Cause::error(cluster, summary)
         .since(Some(forward.at))
         .seen(Seen::Status, format!("the forwarding record of pivot {} at {:.0}", forward.pivot, forward.at))
-        .look(
-            "Ask there, with the kubeconfig that has that server",
-            format!("kubectl capi why {} -n {}{context}", quote(&forward.name), quote(&forward.namespace)),
-        )
-        .look("See the state of pivots here", case.capi("pivot --status"));
-    vec![cause]
+        .look("Ask there, with the kubeconfig that has that server", ask_there)
+        .look("See the state of pivots here", case.capi("pivot --status"))
 }

@@ -5,7 +5,11 @@ use kubectl_capi_shared::{
 };
 
 use super::Diagnosis;
-use crate::{cause::Cause, kinds, model::Case};
+use crate::{
+    cause::Cause,
+    kinds,
+    model::{Case, Missing},
+};
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
     code: "cluster-not-found",
@@ -19,40 +23,50 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
+const MOST_SUGGESTIONS: usize = 3;
+
 fn find(case: &Case) -> Vec<Cause> {
-    let Some(missing) = case.missing.filter(|_| super::destination(case).is_none()) else { return Vec::new() };
-    let object =
-        ObjectRef::new(kinds::CLUSTER.0, kinds::CLUSTER.1, missing.namespace, missing.name).at(Place::Management);
-    let place =
-        if missing.namespace.is_empty() { "any namespace".into() } else { format!("namespace {}", missing.namespace) };
-    let names = near(missing.name, case.store.all(kinds::CLUSTER).map(Object::name));
-    let mut similar: Vec<_> = names
-        .iter()
-        .flat_map(|name| case.store.all(kinds::CLUSTER).filter(move |cluster| cluster.name() == *name))
-        .collect();
-    similar.truncate(3);
+    match case.missing {
+        Some(missing) if super::destination(case).is_none() => vec![cause(case, missing)],
+        _ => Vec::new(),
+    }
+}
+
+fn cause(case: &Case, Missing { namespace, name }: Missing) -> Cause {
+    let cluster = ObjectRef::new(kinds::CLUSTER.0, kinds::CLUSTER.1, namespace, name).at(Place::Management);
+    let place = if namespace.is_empty() { "any namespace".into() } else { format!("namespace {namespace}") };
+    let similar = similar_clusters(case, name);
     let paths: Vec<_> = similar.iter().map(|cluster| cluster.reference().path()).collect();
     let hint = if paths.is_empty() { String::new() } else { format!(". Did you mean {}?", paths.join(" or ")) };
-    let mut cause = Cause::error(object, format!("There is no Cluster {} in {place}{hint}", missing.name));
-    let appliers = [kinds::KUSTOMIZATION, kinds::HELM_RELEASE].into_iter().flat_map(|kind| case.store.all(kind));
-    for (applier, ready) in appliers.filter_map(|applier| Some((applier, applier.failing("Ready")?))) {
-        if ready.message.contains(missing.name) || applier.name() == missing.name {
-            cause = cause
-                .seen(
-                    Seen::Condition,
-                    format!("{} {} is failing: {}", applier.kind, applier.reference().path(), ready.words()),
-                )
-                .look(
-                    format!("Correct what {applier} could not apply, in Git"),
-                    case.kubectl_on("describe", &applier.reference(), ""),
-                );
+    let cause = Cause::error(cluster, format!("There is no Cluster {name} in {place}{hint}"));
+    let cause = with_failed_appliers(cause, case, name);
+    match similar.first() {
+        Some(nearest) => {
+            let ask = format!("why {} -n {}", quote(nearest.name()), quote(nearest.namespace()));
+            cause.look("Ask about the nearest", case.capi(&ask))
+        }
+        None => cause.look("See which Clusters there are", case.kubectl("get clusters.cluster.x-k8s.io -A")),
+    }
+}
+
+fn similar_clusters<'a>(case: &Case<'a>, typed: &str) -> Vec<&'a Object> {
+    let clusters = || case.store.all(kinds::CLUSTER);
+    near(typed, clusters().map(Object::name))
+        .into_iter()
+        .flat_map(|name| clusters().filter(move |cluster| cluster.name() == name))
+        .take(MOST_SUGGESTIONS)
+        .collect()
+}
+
+fn with_failed_appliers(mut cause: Cause, case: &Case, name: &str) -> Cause {
+    for applier in [kinds::KUSTOMIZATION, kinds::HELM_RELEASE].into_iter().flat_map(|kind| case.store.all(kind)) {
+        let Some(ready) = applier.failing("Ready") else { continue };
+        if ready.message.contains(name) || applier.name() == name {
+            let failure = format!("{} {} is failing: {}", applier.kind, applier.reference().path(), ready.words());
+            let advice = format!("Correct what {applier} could not apply, in Git");
+            let describe = case.kubectl_on("describe", &applier.reference(), "");
+            cause = cause.seen(Seen::Condition, failure).look(advice, describe);
         }
     }
-    vec![match similar.first() {
-        Some(first) => cause.look(
-            "Ask about the nearest",
-            case.capi(&format!("why {} -n {}", quote(first.name()), quote(first.namespace()))),
-        ),
-        None => cause.look("See which Clusters there are", case.kubectl("get clusters.cluster.x-k8s.io -A")),
-    }]
+    cause
 }

@@ -18,11 +18,13 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 };
 
 fn find(case: &Case) -> Vec<Cause> {
-    let Some(lack) =
-        Lack::find(case, Essential::Cni).filter(|lack| lack.may_be_uninstalled() && common::is_overdue(case, lack))
-    else {
-        return Vec::new();
-    };
+    Lack::find(case, Essential::Cni)
+        .filter(|lack| lack.may_be_uninstalled() && common::is_overdue(case, lack))
+        .map(|lack| vec![cause(case, &lack)])
+        .unwrap_or_default()
+}
+
+fn cause<'a>(case: &Case<'a>, lack: &Lack<'_, 'a>) -> Cause {
     let summary = match lack.apps {
         Some(_) => format!("No CNI is installed, so {}", lack.effect()),
         None => format!("The CNI is missing or broken, so {}", lack.effect()),
@@ -30,11 +32,11 @@ fn find(case: &Case) -> Vec<Cause> {
     let is_flux_waiting = case.workload.is_some_and(|store| {
         store.all(kinds::DEPLOYMENT).any(|app| app.name() == "kustomize-controller" && pods::is_short(app))
     });
-    let cause = common::uninstalled(case, &lack, summary)
+    let cause = common::uninstalled(case, lack, summary)
         .advise("Install a CNI in the workload cluster; a HelmChartProxy or ClusterResourceSet can do that");
-    vec![if is_flux_waiting {
+    if is_flux_waiting {
         cause.advise("Flux in the workload cluster cannot do it: its own Pods wait for the CNI")
     } else {
         cause
-    }]
+    }
 }

@@ -23,104 +23,99 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
-fn find(case: &Case) -> Vec<Cause> {
-    case.management
-        .controllers
-        .iter()
-        .filter(|_| !case.is_here())
-        .filter_map(|controller| cause(case, controller))
-        .collect()
+struct Refusal {
+    access: Access,
+    /// None if it was worked out from the roles.
+    log_line: Option<String>,
 }
 
-/// What it was refused, with the log line that says so, or else what its roles lack. What has been granted since is left out.
-fn refused(case: &Case, controller: &Controller, subject: &Subject) -> Vec<(Access, Option<String>)> {
-    let policy = case.management.policy();
-    let logged = case.management.denials().iter().filter(|denied| denied.controller == *controller);
-    let logged: Vec<_> = logged
-        .filter(|denied| {
-            denied.access.resource != "events" && !policy.is_some_and(|policy| policy.allows(subject, &denied.access))
-        })
-        .collect();
-    let is_unlogged =
-        controller.logs(case.store).iter().any(|log| case.store.logs.get(log).is_some_and(Result::is_err));
-    match policy.zip(providers::Controller::of(controller.deployment)).filter(|_| is_unlogged) {
-        Some((policy, provider)) => {
-            let crds: Vec<_> = case.store.all(kinds::CRD).map(|crd| providers::Crd::of(&crd.meta)).collect();
-            provider
-                .needs(&crds)
-                .into_iter()
-                .filter(|access| !policy.allows(subject, access))
-                .map(|access| (access, None))
-                .collect()
-        }
-        None => logged.iter().map(|denied| (denied.access.clone(), Some(denied.words.clone()))).collect(),
+fn find(case: &Case) -> Vec<Cause> {
+    if case.is_here() {
+        return Vec::new();
     }
+    case.management.controllers.iter().filter_map(|controller| cause(case, controller)).collect()
 }
 
 fn cause(case: &Case, controller: &Controller) -> Option<Cause> {
-    let deployment = controller.deployment;
-    let subject = Subject::service_account(deployment.namespace(), controller.account());
-    let mut refused = refused(case, controller, &subject);
-    // A refusal on another provider's kinds does not hold up this cluster.
-    let concerns_us = |access: &Access| {
-        let is_in_graph = |node: &Node| {
-            case.store
-                .resource(kinds::named_by(&node.reference))
-                .is_some_and(|r| r.group == access.group && r.plural == access.resource)
-        };
-        let is_near = ["", deployment.namespace(), case.cluster.map_or("", Object::namespace)]
-            .contains(&access.namespace.as_str());
-        let is_basic =
-            access.group == kinds::CLUSTER.0 || !access.group.contains('.') || access.group.ends_with(".k8s.io");
-        is_near && (is_basic || case.graph.nodes().any(is_in_graph))
-    };
-    refused.sort_by_key(|(access, _)| (!concerns_us(access), access.target()));
-    let (first, line) = refused.first()?;
-    let is_silent_or_refused = |node: &&Node| {
-        case.complaints(node).first().is_none_or(|c| !c.is_firm || has_any(&c.text, &["forbidden", "sync"]))
-    };
-    let mut held = common::waiting_on(case, controller);
-    if !concerns_us(first)
-        || !held
-            .iter()
-            .any(|node| (node.role.is_providers() || case.graph.is_frontier(node)) && is_silent_or_refused(node))
-    {
-        held.clear();
-    }
-    let account =
-        ObjectRef::new("", "ServiceAccount", deployment.namespace(), controller.account()).at(Place::Management);
-    let more = if refused.len() > 1 { format!(" (and {} more)", refused.len() - 1) } else { String::new() };
-    let roles = case.management.policy().map(|policy| {
-        policy
-            .bound(&subject)
-            .filter(|b| !b.role.name.starts_with("system:"))
-            .map(|b| b.role.to_string())
-            .collect::<Vec<_>>()
-    });
-    let cause = Cause::holding(
-        case,
-        &held,
-        account,
-        format!(
-            "The controller {} may not {first}{more}: ServiceAccount {} lacks the permission",
-            deployment.name(),
-            controller.account()
-        ),
-    )
-    .explaining(common::consequences(case, &held))
-    .ending(format!("may not {} {}", first.verb, first.resource))
-    .with(line.clone().map(|text| Evidence { source: Seen::Log, text }))
-    .with(roles.map(|roles| Evidence {
-        source: Seen::Spec,
-        text: if roles.is_empty() {
-            "no role is bound to it".into()
-        } else {
-            format!("none of its roles grants it: {}", some_of(roles, 3))
-        },
-    }))
-    .look(
-        "Restore the provider's ClusterRole, or write the smallest grant and review it",
-        case.capi("canI --providers --emit-rbac"),
-    );
+    let (deployment, account) = (controller.deployment, controller.account());
+    let subject = Subject::service_account(deployment.namespace(), account);
+    let mut refusals = predicted(case, controller, &subject).unwrap_or_else(|| logged(case, controller, &subject));
+    refusals.sort_by_key(|refusal| (!concerns_cluster(case, controller, &refusal.access), refusal.access.target()));
+    let Refusal { access, log_line } = refusals.first()?;
+    let held = held_by(case, controller, access);
+
+    let object = ObjectRef::new("", "ServiceAccount", deployment.namespace(), account).at(Place::Management);
+    let more = if refusals.len() > 1 { format!(" (and {} more)", refusals.len() - 1) } else { String::new() };
+    let name = deployment.name();
+    let summary =
+        format!("The controller {name} may not {access}{more}: ServiceAccount {account} lacks the permission");
+    let advice = "Restore the provider's ClusterRole, or write the smallest grant and review it";
+    let cause = Cause::holding(case, &held, object, summary)
+        .explaining(common::consequences(case, &held))
+        .ending(format!("may not {} {}", access.verb, access.resource))
+        .with(log_line.clone().map(|text| Evidence { source: Seen::Log, text }))
+        .with(bound_roles(case, &subject))
+        .look(advice, case.capi("canI --providers --emit-rbac"));
     Some(cause)
+}
+
+/// What its roles lack, for a provider whose log could not be read.
+fn predicted(case: &Case, controller: &Controller, subject: &Subject) -> Option<Vec<Refusal>> {
+    let has_failed = |log| case.store.logs.get(log).is_some_and(Result::is_err);
+    if !controller.logs(case.store).iter().any(has_failed) {
+        return None;
+    }
+    let policy = case.management.policy()?;
+    let provider = providers::Controller::of(controller.deployment)?;
+    let crds: Vec<_> = case.store.all(kinds::CRD).map(|crd| providers::Crd::of(&crd.meta)).collect();
+    let lacking = provider.needs(&crds).into_iter().filter(|access| !policy.allows(subject, access));
+    Some(lacking.map(|access| Refusal { access, log_line: None }).collect())
+}
+
+/// What its log says that it was refused, less what has been granted since.
+fn logged(case: &Case, controller: &Controller, subject: &Subject) -> Vec<Refusal> {
+    let is_granted = |access: &Access| case.management.policy().is_some_and(|policy| policy.allows(subject, access));
+    let its_own = case.management.denials().iter().filter(|denied| denied.controller == *controller);
+    its_own
+        // A controller that may not record Events still reconciles.
+        .filter(|denied| denied.access.resource != "events" && !is_granted(&denied.access))
+        .map(|denied| Refusal { access: denied.access.clone(), log_line: Some(denied.words.clone()) })
+        .collect()
+}
+
+/// A refusal on another provider's kinds does not hold up this cluster.
+fn concerns_cluster(case: &Case, controller: &Controller, access: &Access) -> bool {
+    let namespaces = ["", controller.deployment.namespace(), case.cluster.map_or("", Object::namespace)];
+    let is_near = namespaces.contains(&access.namespace.as_str());
+    let is_built_in = !access.group.contains('.') || access.group.ends_with(".k8s.io");
+    let is_core = access.group == kinds::CLUSTER.0;
+    let is_of_that_kind = |node: &Node| {
+        let resource = case.store.resource(kinds::named_by(&node.reference));
+        resource.is_some_and(|resource| resource.group == access.group && resource.plural == access.resource)
+    };
+    is_near && (is_built_in || is_core || case.graph.nodes().any(is_of_that_kind))
+}
+
+/// What waits for the controller, unless it all has some other error to blame.
+fn held_by<'c, 'a>(case: &'c Case<'a>, controller: &Controller, access: &Access) -> Vec<&'c Node<'a>> {
+    let has_other_error = |node: &Node| {
+        let first = case.complaints(node).first();
+        first.is_some_and(|first| first.is_firm && !has_any(&first.text, &["forbidden", "sync"]))
+    };
+    let is_stopped =
+        |node: &&Node<'a>| (node.role.is_providers() || case.graph.is_frontier(node)) && !has_other_error(node);
+    let waiting = common::waiting_on(case, controller);
+    if concerns_cluster(case, controller, access) && waiting.iter().any(is_stopped) { waiting } else { Vec::new() }
+}
+
+fn bound_roles(case: &Case, subject: &Subject) -> Option<Evidence> {
+    let bound = case.management.policy()?.bound(subject);
+    let own = bound.filter(|bound| !bound.role.name.starts_with("system:"));
+    let roles: Vec<_> = own.map(|bound| bound.role.to_string()).collect();
+    let text = if roles.is_empty() {
+        "no role is bound to it".into()
+    } else {
+        format!("none of its roles grants it: {}", some_of(roles, 3))
+    };
+    Some(Evidence { source: Seen::Spec, text })
 }

@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    object::Object,
     report::{Risk, Seen},
     text::quote,
 };
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, grouped, subject},
-    model::Case,
+    model::{Case, graph::Node},
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -22,33 +23,57 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
-const STAGES: [(&str, &str, &str); 2] = [
-    ("pre-drain.delete.hook.machine.cluster.x-k8s.io", "WaitingForPreDrainHook", "PreDrainDeleteHookSucceeded"),
-    (
-        "pre-terminate.delete.hook.machine.cluster.x-k8s.io",
-        "WaitingForPreTerminateHook",
-        "PreTerminateDeleteHookSucceeded",
-    ),
+struct Stage {
+    annotation_prefix: &'static str,
+    reason: &'static str,
+    old_condition: &'static str,
+}
+
+const STAGES: [Stage; 2] = [
+    Stage {
+        annotation_prefix: "pre-drain.delete.hook.machine.cluster.x-k8s.io",
+        reason: "WaitingForPreDrainHook",
+        old_condition: "PreDrainDeleteHookSucceeded",
+    },
+    Stage {
+        annotation_prefix: "pre-terminate.delete.hook.machine.cluster.x-k8s.io",
+        reason: "WaitingForPreTerminateHook",
+        old_condition: "PreTerminateDeleteHookSucceeded",
+    },
 ];
 
+struct Hooked<'c, 'a> {
+    node: &'c Node<'a>,
+    machine: &'a Object,
+    hook: &'a str,
+    owner: &'a str,
+}
+
 fn find(case: &Case) -> Vec<Cause> {
-    let hooked = common::leaving(case).filter(|(_, machine)| case.has_lingered(machine.meta.deleted)).filter_map(
-        |(node, machine)| {
-            let (prefix, ..) = STAGES.iter().find(|(_, reason, old)| common::stage(machine, reason, old).is_some())?;
-            let (key, owner) = machine
-                .meta
-                .annotations
-                .iter()
-                .find(|(key, _)| key.starts_with(prefix) && !key.ends_with(common::KCP_HOOK_SUFFIX))?;
-            Some((node, machine, key, owner))
-        },
-    );
-    grouped(hooked, |(_, _, key, _)| *key).iter().map(|group| {
-        let (node, machine, key, owner) = group[0];
-        Cause::error(node.reference.clone(), format!("{} for the hook {key}, which its owner has not removed", subject(&node.reference, group.len(), "is being deleted, and waits", "are being deleted, and wait")))
-            .at(case, &group.iter().map(|(node, ..)| *node).collect::<Vec<_>>())
-            .since(machine.meta.deleted)
-            .seen(Seen::Spec, format!("annotation {key}: \"{owner}\""))
-            .run(Risk::Disruptive, "Get the hook's controller running. If it is gone for good, do its clean-up yourself and remove the hook", case.kubectl_on("annotate", &node.reference, &quote(&format!("{key}-"))))
-    }).collect()
+    let hooked = common::leaving(case)
+        .filter(|(_, machine)| case.has_lingered(machine.meta.deleted))
+        .filter_map(|(node, machine)| hooked(node, machine));
+    grouped(hooked, |hooked| hooked.hook).iter().map(|group| cause(case, group)).collect()
+}
+
+fn hooked<'c, 'a>(node: &'c Node<'a>, machine: &'a Object) -> Option<Hooked<'c, 'a>> {
+    let stage = STAGES.iter().find(|stage| common::stage(machine, stage.reason, stage.old_condition).is_some())?;
+    let is_hook = |key: &str| key.starts_with(stage.annotation_prefix) && !key.ends_with(common::KCP_HOOK_SUFFIX);
+    let (hook, owner) = machine.meta.annotations.iter().find(|(key, _)| is_hook(key))?;
+    Some(Hooked { node, machine, hook, owner })
+}
+
+fn cause<'a>(case: &Case<'a>, group: &[Hooked<'_, 'a>]) -> Cause {
+    let Hooked { node, machine, hook, owner } = group[0];
+    let machines: Vec<_> = group.iter().map(|hooked| hooked.node).collect();
+    let who = subject(&node.reference, group.len(), "is being deleted, and waits", "are being deleted, and wait");
+    let summary = format!("{who} for the hook {hook}, which its owner has not removed");
+    let advice = "Get the hook's controller running. If it is gone for good, do its clean-up yourself and remove the \
+                  hook";
+    let remove = case.kubectl_on("annotate", &node.reference, &quote(&format!("{hook}-")));
+    Cause::error(node.reference.clone(), summary)
+        .at(case, &machines)
+        .since(machine.meta.deleted)
+        .seen(Seen::Spec, format!("annotation {hook}: \"{owner}\""))
+        .run(Risk::Disruptive, advice, remove)
 }

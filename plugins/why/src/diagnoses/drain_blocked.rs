@@ -1,5 +1,5 @@
 use kubectl_capi_shared::{
-    object::{Condition, Object},
+    object::Object,
     report::{Evidence, ObjectRef, Place, Risk, Seen},
     text::{quote, some_of},
 };
@@ -7,6 +7,7 @@ use kubectl_capi_shared::{
 use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, grouped, subject},
+    gather::Store,
     kinds,
     model::{
         Case,
@@ -30,111 +31,140 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
+struct Drain<'c, 'a> {
+    node: &'c Node<'a>,
+    machine: &'a Object,
+    /// What the Machine's condition says of it.
+    detail: String,
+    blocker: Blocker<'a>,
+}
+
 enum Blocker<'a> {
+    /// With the budget itself, if it was read.
     Budget(ObjectRef, Option<&'a Object>),
     Pod(ObjectRef),
     Unknown,
 }
 
+impl Blocker<'_> {
+    fn budget(&self) -> Option<ObjectRef> {
+        if let Self::Budget(budget, _) = self { Some(budget.clone()) } else { None }
+    }
+
+    /// A budget that would allow nothing even with all its Pods healthy.
+    fn is_hopeless(&self) -> bool {
+        let Self::Budget(_, Some(budget)) = self else { return false };
+        number(budget, "desiredHealthy") >= number(budget, "expectedPods")
+    }
+}
+
 fn find(case: &Case) -> Vec<Cause> {
-    let draining = common::leaving(case).filter(|(_, machine)| !common::has_timeout(machine, "nodeDrainTimeout"));
-    let blocked = draining.filter_map(|(node, machine)| {
-        let condition = common::stage(machine, "DrainingNode", "DrainingSucceeded")?;
-        let blocker = blocker(case, machine, &flatten(&condition.message));
-        let is_hopeless = matches!(blocker, Blocker::Budget(_, Some(budget)) if number(budget, "desiredHealthy") >= number(budget, "expectedPods"));
-        (is_hopeless || case.has_lingered(machine.meta.deleted)).then_some((node, machine, condition, blocker))
-    });
-    let key = |blocker: &Blocker| if let Blocker::Budget(budget, _) = blocker { Some(budget.clone()) } else { None };
-    grouped(blocked, |(.., blocker)| key(blocker)).iter().map(|group| cause(case, group)).collect()
+    let blocked = common::leaving(case)
+        .filter(|(_, machine)| !common::has_timeout(machine, "nodeDrainTimeout"))
+        .filter_map(|(node, machine)| drain(case, node, machine))
+        .filter(|drain| drain.blocker.is_hopeless() || case.has_lingered(drain.machine.meta.deleted));
+    grouped(blocked, |drain| drain.blocker.budget()).iter().map(|group| cause(case, group)).collect()
+}
+
+fn drain<'c, 'a>(case: &Case<'a>, node: &'c Node<'a>, machine: &'a Object) -> Option<Drain<'c, 'a>> {
+    let message = flatten(&common::stage(machine, "DrainingNode", "DrainingSucceeded")?.message);
+    let detail = message.split_once("): ").map_or(message.as_str(), |(_, detail)| detail).to_owned();
+    Some(Drain { node, machine, detail, blocker: blocker(case, machine, &message) })
+}
+
+fn blocker<'a>(case: &Case<'a>, machine: &Object, message: &str) -> Blocker<'a> {
+    let budget_name = between(message, "The disruption budget ", " ");
+    if let Some(budget) = case.workload.and_then(|store| guarding_budget(store, machine, budget_name)) {
+        return Blocker::Budget(workload::reference(budget), Some(budget));
+    }
+    let Some((namespace, pod)) = named_pod(message) else { return Blocker::Unknown };
+    match budget_name {
+        Some(name) => {
+            let budget = ObjectRef::new(kinds::DISRUPTION_BUDGET.0, kinds::DISRUPTION_BUDGET.1, namespace, name);
+            Blocker::Budget(budget.at(Place::Workload), None)
+        }
+        None => Blocker::Pod(ObjectRef::new("", "Pod", namespace, pod).at(Place::Workload)),
+    }
+}
+
+/// The namespace and name in `Pod shop/web-1: ...` or `Pods shop/web-1, ...`.
+fn named_pod(message: &str) -> Option<(&str, &str)> {
+    ["Pod ", "Pods "]
+        .into_iter()
+        .flat_map(|start| message.split(start).skip(1))
+        .find_map(|rest| rest.split([':', ',', ' ']).next()?.split_once('/'))
+}
+
+/// Of the budgets over the Pods on this Machine, the named one. Without a name, one that allows no eviction.
+fn guarding_budget<'a>(store: &'a Store, machine: &Object, name: Option<&str>) -> Option<&'a Object> {
+    let budgets_over = |pod: &'a Object| {
+        let neighbours = store.within(kinds::DISRUPTION_BUDGET, pod.namespace());
+        neighbours.filter(|budget| selector::matches(budget.at("spec.selector"), &pod.meta.labels))
+    };
+    let is_to_blame = |budget: &&Object| match name {
+        Some(name) => budget.name() == name,
+        None => number(budget, "disruptionsAllowed") == 0,
+    };
+    store.all(kinds::POD).filter(|pod| awaits_eviction(pod, machine)).flat_map(budgets_over).find(is_to_blame)
+}
+
+fn awaits_eviction(pod: &Object, machine: &Object) -> bool {
+    let is_on_it = pod.at("spec.nodeName").str() == nodes::name_of(machine);
+    // A drain leaves DaemonSet Pods and static Pods alone.
+    let is_exempt = pod.meta.owners.iter().any(|owner| owner.kind == "DaemonSet" || owner.kind == "Node");
+    is_on_it && !is_exempt && pod.meta.deleted.is_none()
 }
 
 fn number(budget: &Object, field: &str) -> i64 {
     budget.at("status").key(field).int().unwrap_or(0)
 }
 
-fn blocker<'a>(case: &Case<'a>, machine: &Object, message: &str) -> Blocker<'a> {
-    let named = ["Pod ", "Pods "]
-        .iter()
-        .filter_map(|start| {
-            message.split(start).skip(1).find_map(|rest| rest.split([':', ',', ' ']).next()?.split_once('/'))
-        })
-        .next();
-    let budget_name = between(message, "The disruption budget ", " ");
-    let seen = case.workload.and_then(|store| {
-        let is_evictable = |pod: &&Object| {
-            pod.at("spec.nodeName").str() == nodes::name_of(machine)
-                && pod.meta.deleted.is_none()
-                && pod.meta.owners.iter().all(|o| o.kind != "DaemonSet" && o.kind != "Node")
-        };
-        let mut guarding = store.all(kinds::POD).filter(is_evictable).flat_map(|pod| {
-            store
-                .within(kinds::DISRUPTION_BUDGET, pod.namespace())
-                .filter(|b| selector::matches(b.at("spec.selector"), &pod.meta.labels))
-        });
-        guarding
-            .find(|budget| budget_name.map_or(number(budget, "disruptionsAllowed") == 0, |name| name == budget.name()))
-    });
-    match (seen, budget_name, named) {
-        (Some(budget), ..) => Blocker::Budget(workload::reference(budget), Some(budget)),
-        (None, Some(name), Some((namespace, _))) => Blocker::Budget(
-            ObjectRef::new(kinds::DISRUPTION_BUDGET.0, kinds::DISRUPTION_BUDGET.1, namespace, name).at(Place::Workload),
-            None,
-        ),
-        (None, _, Some((namespace, name))) => {
-            Blocker::Pod(ObjectRef::new("", "Pod", namespace, name).at(Place::Workload))
-        }
-        _ => Blocker::Unknown,
-    }
-}
-
-fn cause<'a>(case: &Case<'a>, group: &[(&Node<'a>, &Object, &Condition, Blocker)]) -> Cause {
-    let (node, machine, condition, blocker) = &group[0];
-    let machines: Vec<_> = group.iter().map(|(node, ..)| *node).collect();
-    let who = subject(&node.reference, group.len(), "cannot be drained", "cannot be drained");
-    let message = flatten(&condition.message);
-    let detail = message.split_once("): ").map_or(message.as_str(), |(_, detail)| detail);
-    let start = |object: &ObjectRef, summary| {
-        Cause::error(object.clone(), summary).at(case, &machines).and_below(case, &machines).since(machine.meta.deleted)
-    };
+fn cause<'a>(case: &Case<'a>, group: &[Drain<'_, 'a>]) -> Cause {
+    let Drain { node, detail, blocker, .. } = &group[0];
     let cause = match blocker {
         Blocker::Budget(budget, found) => {
-            let numbers = found.map(|b| {
-                format!(
-                    "the budget wants {} healthy, and has {} of {}",
-                    number(b, "desiredHealthy"),
-                    number(b, "currentHealthy"),
-                    number(b, "expectedPods")
-                )
-            });
-            start(budget, format!("{who}: PodDisruptionBudget {} allows no eviction", budget.path()))
-                .ending("allows 0 disruptions")
-                .with(numbers.map(|text| Evidence { source: Seen::Status, text }))
-                .run(
-                    Risk::Disruptive,
-                    "Add a healthy replica, or loosen the budget",
-                    case.in_workload(&format!("-n {} edit pdb {}", quote(&budget.namespace), quote(&budget.name))),
-                )
-        }
-        Blocker::Pod(pod) => {
-            let finalizers = case
-                .workload
-                .and_then(|store| store.lookup(kinds::POD, &pod.namespace, &pod.name).found())
-                .map(|pod| &pod.meta.finalizers)
-                .filter(|all| !all.is_empty());
-            let why = finalizers.map_or_else(
-                || gist(detail),
-                |all| format!("Pod {} is held by the finalizer {}", pod.path(), some_of(all, 2)),
-            );
-            start(pod, format!("{who}: {why}")).ending("does not leave").look(
-                "See what keeps the Pod",
-                case.in_workload(&format!("-n {} describe pod {}", quote(&pod.namespace), quote(&pod.name))),
+            let why = format!("PodDisruptionBudget {} allows no eviction", budget.path());
+            let edit = format!("-n {} edit pdb {}", quote(&budget.namespace), quote(&budget.name));
+            undrained(case, group, budget, &why).ending("allows 0 disruptions").with(found.map(budget_numbers)).run(
+                Risk::Disruptive,
+                "Add a healthy replica, or loosen the budget",
+                case.in_workload(&edit),
             )
         }
-        Blocker::Unknown => start(&node.reference, format!("{who}: {}", gist(detail))).run(
-            Risk::Destructive,
-            "If its Pods may be killed without a drain, skip it",
-            case.kubectl_on("annotate", &node.reference, "machine.cluster.x-k8s.io/exclude-node-draining="),
-        ),
+        Blocker::Pod(pod) => {
+            let why = held_by_finalizer(case, pod).unwrap_or_else(|| gist(detail));
+            let describe = format!("-n {} describe pod {}", quote(&pod.namespace), quote(&pod.name));
+            undrained(case, group, pod, &why)
+                .ending("does not leave")
+                .look("See what keeps the Pod", case.in_workload(&describe))
+        }
+        Blocker::Unknown => {
+            let advice = "If its Pods may be killed without a drain, skip it";
+            let skip = case.kubectl_on("annotate", &node.reference, "machine.cluster.x-k8s.io/exclude-node-draining=");
+            undrained(case, group, &node.reference, &gist(detail)).run(Risk::Destructive, advice, skip)
+        }
     };
     cause.seen(Seen::Condition, detail)
+}
+
+fn undrained<'a>(case: &Case<'a>, group: &[Drain<'_, 'a>], culprit: &ObjectRef, why: &str) -> Cause {
+    let first = &group[0];
+    let machines: Vec<_> = group.iter().map(|drain| drain.node).collect();
+    let who = subject(&first.node.reference, group.len(), "cannot be drained", "cannot be drained");
+    Cause::error(culprit.clone(), format!("{who}: {why}"))
+        .at(case, &machines)
+        .and_below(case, &machines)
+        .since(first.machine.meta.deleted)
+}
+
+fn budget_numbers(budget: &Object) -> Evidence {
+    let wanted = number(budget, "desiredHealthy");
+    let healthy = number(budget, "currentHealthy");
+    let total = number(budget, "expectedPods");
+    Evidence { source: Seen::Status, text: format!("the budget wants {wanted} healthy, and has {healthy} of {total}") }
+}
+
+fn held_by_finalizer(case: &Case, pod: &ObjectRef) -> Option<String> {
+    let finalizers = &case.workload?.lookup(kinds::POD, &pod.namespace, &pod.name).found()?.meta.finalizers;
+    (!finalizers.is_empty()).then(|| format!("Pod {} is held by the finalizer {}", pod.path(), some_of(finalizers, 2)))
 }

@@ -1,4 +1,7 @@
-use kubectl_capi_shared::report::{Risk, Seen};
+use kubectl_capi_shared::{
+    object::Object,
+    report::{Risk, Seen},
+};
 
 use super::Diagnosis;
 use crate::{
@@ -19,35 +22,39 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
+/// How long after the infrastructure is ready its endpoint may take to reach the Cluster.
 const FILLED_SOON: i64 = 120;
 
 fn find(case: &Case) -> Vec<Cause> {
     let (Some(cluster), Some(plane)) = (case.cluster, case.graph.top(Role::ControlPlane)) else { return Vec::new() };
     let since = cluster.condition("InfrastructureReady").and_then(|ready| ready.since);
-    let is_waiting = case.graph.is_frontier(plane)
-        && plane.state.is_pending()
-        && !plane.is_deleting()
-        && !complaints::is_own(&case.graph, plane)
-        && case.graph.machines(plane).next().is_none();
-    let has_endpoint = cluster.at("spec.controlPlaneEndpoint.host").str().is_some()
-        && cluster.at("spec.controlPlaneEndpoint.port").int().is_some_and(|port| port > 0);
-    if !is_waiting || has_endpoint || seconds_since(since, case.now) < FILLED_SOON {
-        return Vec::new();
+    let is_overdue = !has_endpoint(cluster) && seconds_since(since, case.now) >= FILLED_SOON;
+    if is_overdue && awaits_first_machine(case, plane) {
+        vec![cause(case, cluster, plane).since(since)]
+    } else {
+        Vec::new()
     }
+}
+
+fn has_endpoint(cluster: &Object) -> bool {
+    let has_host = cluster.at("spec.controlPlaneEndpoint.host").str().is_some();
+    let has_port = cluster.at("spec.controlPlaneEndpoint.port").int().is_some_and(|port| port > 0);
+    has_host && has_port
+}
+
+fn awaits_first_machine<'a>(case: &Case<'a>, plane: &Node<'a>) -> bool {
+    let is_next = case.graph.is_frontier(plane) && plane.state.is_pending() && !plane.is_deleting();
+    is_next && !complaints::is_own(&case.graph, plane) && case.graph.machines(plane).next().is_none()
+}
+
+fn cause<'a>(case: &Case<'a>, cluster: &Object, plane: &Node<'a>) -> Cause {
     let infrastructure = case.graph.top(Role::InfraCluster).and_then(Node::object).unwrap_or(cluster);
-    let cause = Cause::error(
-        here(infrastructure),
-        format!("{infrastructure} is ready but gives no controlPlaneEndpoint, so no control plane Machine is made"),
-    )
-    .at(case, &[plane])
-    .since(since)
-    .seen(Seen::Absence, "the Cluster's spec.controlPlaneEndpoint has no host and port")
-    .change(
-        case,
-        infrastructure,
-        Risk::Safe,
-        "Set spec.controlPlaneEndpoint, or turn on the provider's load balancer",
-        case.kubectl_on("edit", &infrastructure.reference(), ""),
-    );
-    vec![cause]
+    let summary =
+        format!("{infrastructure} is ready but gives no controlPlaneEndpoint, so no control plane Machine is made");
+    let advice = "Set spec.controlPlaneEndpoint, or turn on the provider's load balancer";
+    let edit = case.kubectl_on("edit", &infrastructure.reference(), "");
+    Cause::error(here(infrastructure), summary)
+        .at(case, &[plane])
+        .seen(Seen::Absence, "the Cluster's spec.controlPlaneEndpoint has no host and port")
+        .change(case, infrastructure, Risk::Safe, advice, edit)
 }

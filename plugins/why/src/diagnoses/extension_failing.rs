@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    object::{Condition, Object},
     report::{Evidence, Seen},
     text::quote,
 };
@@ -23,44 +24,42 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
+/// The conditions of a Cluster or ClusterClass that report a failed call.
+const CALLING: [&str; 3] = ["TopologyReconciled", "VariablesReady", "VariablesReconciled"];
+
 fn find(case: &Case) -> Vec<Cause> {
     let Some(root) = case.graph.root().filter(|root| root.state.is_pending()) else { return Vec::new() };
     let class = case.graph.top(Role::Class);
-    let conditions =
-        [root.object(), class.and_then(Node::object)].into_iter().flatten().flat_map(|object| &object.conditions);
-    let said: Vec<_> = conditions
-        .filter(|c| {
-            c.is_false() && ["TopologyReconciled", "VariablesReady", "VariablesReconciled"].contains(&c.name.as_str())
-        })
-        .collect();
+    let held = class.filter(|class| !class.is_settled()).unwrap_or(root);
+    let callers: Vec<_> = root.object().into_iter().chain(class.and_then(Node::object)).collect();
     case.store
         .all(kinds::EXTENSION_CONFIG)
-        .filter_map(|extension| {
-            let suffix = format!(".{}", extension.name());
-            let named = said.iter().find(|c| c.message.contains(&suffix) && words::is_failure(&c.message))?;
-            let own = extension.failing("Discovered");
-            let service = extension.at("spec.clientConfig.service.namespace").str().unwrap_or("default");
-            let cause = Cause::error(
-                here(extension),
-                format!(
-                    "The runtime extension {} does not work, so the topology is not applied: {}",
-                    extension.name(),
-                    gist(&own.unwrap_or(named).message)
-                ),
-            )
-            .at(case, &[class.filter(|class| !class.is_settled()).unwrap_or(root)])
-            .ending(own.map_or("fails when called", |_| "not discovered"))
-            .since(named.since)
-            .with(
-                own.into_iter()
-                    .chain([*named])
-                    .map(|condition| Evidence { source: Seen::Condition, text: flatten(&condition.to_string()) }),
-            )
-            .look(
-                "Bring its server back, or correct its address and CA bundle",
-                case.kubectl(&format!("-n {} get pods,services", quote(service))),
-            );
-            Some(cause)
-        })
+        .filter_map(|extension| Some(cause(case, held, extension, failed_call(&callers, extension)?)))
         .collect()
+}
+
+fn failed_call<'a>(callers: &[&'a Object], extension: &Object) -> Option<&'a Condition> {
+    // A handler's full name is HANDLER.EXTENSION.
+    let suffix = format!(".{}", extension.name());
+    callers
+        .iter()
+        .flat_map(|caller| &caller.conditions)
+        .filter(|condition| condition.is_false() && CALLING.contains(&condition.name.as_str()))
+        .find(|condition| condition.message.contains(&suffix) && words::is_failure(&condition.message))
+}
+
+fn cause<'a>(case: &Case<'a>, held: &Node<'a>, extension: &Object, call: &Condition) -> Cause {
+    let discovery = extension.failing("Discovered");
+    let (name, why) = (extension.name(), gist(&discovery.unwrap_or(call).message));
+    let summary = format!("The runtime extension {name} does not work, so the topology is not applied: {why}");
+    let state = if discovery.is_some() { "not discovered" } else { "fails when called" };
+    let said = discovery.into_iter().chain([call]).map(|condition| flatten(&condition.to_string()));
+    let namespace = extension.at("spec.clientConfig.service.namespace").str().unwrap_or("default");
+    let list = case.kubectl(&format!("-n {} get pods,services", quote(namespace)));
+    Cause::error(here(extension), summary)
+        .at(case, &[held])
+        .ending(state)
+        .since(call.since)
+        .with(said.map(|text| Evidence { source: Seen::Condition, text }))
+        .look("Bring its server back, or correct its address and CA bundle", list)
 }
