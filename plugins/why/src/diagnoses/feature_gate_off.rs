@@ -6,7 +6,7 @@ use kubectl_capi_shared::{
 use super::Diagnosis;
 use crate::{
     cause::{Cause, here},
-    model::{Case, controllers::Controller},
+    model::{Case, controllers::Controller, graph::Node},
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -25,42 +25,42 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 const GATE: &str = "ClusterTopology";
 
 fn find(case: &Case) -> Vec<Cause> {
-    let unapplied = case.graph.root().filter(|root| {
-        root.state.is_pending()
-            && root.object().is_some_and(|c| c.at("spec.topology").exists() && !c.is_true("TopologyReconciled"))
-    });
-    let has_gate = |c: &&Controller| c.is_core() || c.provider() == Some("control-plane-kubeadm");
-    // Its default has been off, and may change: an unset gate counts only where the flag is used at all.
-    let is_off =
-        |c: &&Controller| c.gate(GATE).map_or(c.flag("feature-gates").is_some() && unapplied.is_none(), |on| !on);
+    let unapplied = case.graph.root().filter(|root| awaits_topology(root));
+    let may_have_been_refused = case.missing.is_some() && super::destination(case).is_none();
+    if unapplied.is_none() && !may_have_been_refused {
+        return Vec::new();
+    }
+    let has_gate =
+        |controller: &&Controller| controller.is_core() || controller.provider() == Some("control-plane-kubeadm");
+    let is_off = |controller: &&Controller| match controller.gate(GATE) {
+        Some(is_on) => !is_on,
+        // Its default has been off, and may change: an unset gate counts only where the flag is used at all.
+        None => controller.flag("feature-gates").is_some() && unapplied.is_none(),
+    };
     let mut off: Vec<_> = case.management.controllers.iter().filter(has_gate).filter(is_off).collect();
     off.sort_by_key(|controller| !controller.is_core());
-    let Some(first) =
-        off.first().filter(|_| unapplied.is_some() || (case.missing.is_some() && super::destination(case).is_none()))
-    else {
-        return Vec::new();
-    };
+    if off.is_empty() { Vec::new() } else { vec![cause(case, &off, unapplied)] }
+}
+
+fn awaits_topology(root: &Node) -> bool {
+    let Some(cluster) = root.object() else { return false };
+    root.state.is_pending() && cluster.at("spec.topology").exists() && !cluster.is_true("TopologyReconciled")
+}
+
+fn cause<'a>(case: &Case<'a>, off: &[&Controller], unapplied: Option<&Node<'a>>) -> Cause {
+    let first = off[0];
+    let held = Vec::from_iter(unapplied);
     let names = some_of(off.iter().map(|controller| controller.deployment.name()), 2);
-    let effect = if unapplied.is_some() {
-        "nothing applies this Cluster's topology"
-    } else {
-        "a Cluster that uses a ClusterClass cannot be created"
+    let effect = match unapplied {
+        Some(_) => "nothing applies this Cluster's topology",
+        None => "a Cluster that uses a ClusterClass cannot be created",
     };
-    let cause = Cause::holding(
-        case,
-        &Vec::from_iter(unapplied),
-        here(first.deployment),
-        format!("The feature gate {GATE} is off in {names}, so {effect}"),
-    )
-    .likely_if(unapplied.is_none())
-    .and_below(case, &Vec::from_iter(unapplied))
-    .seen(Seen::Spec, format!("--feature-gates={}", first.flag("feature-gates").unwrap_or_default()))
-    .change(
-        case,
-        first.deployment,
-        Risk::Safe,
-        format!("Set {GATE}=true in --feature-gates of each"),
-        case.kubectl_on("edit", &first.deployment.reference(), ""),
-    );
-    vec![cause]
+    let summary = format!("The feature gate {GATE} is off in {names}, so {effect}");
+    let advice = format!("Set {GATE}=true in --feature-gates of each");
+    let edit = case.kubectl_on("edit", &first.deployment.reference(), "");
+    Cause::holding(case, &held, here(first.deployment), summary)
+        .likely_if(unapplied.is_none())
+        .and_below(case, &held)
+        .seen(Seen::Spec, format!("--feature-gates={}", first.flag("feature-gates").unwrap_or_default()))
+        .change(case, first.deployment, Risk::Safe, advice, edit)
 }

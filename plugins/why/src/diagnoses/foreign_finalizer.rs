@@ -8,7 +8,7 @@ use super::Diagnosis;
 use crate::{
     cause::{Cause, grouped, subject},
     kinds,
-    model::{Case, controllers},
+    model::{Case, controllers, graph::Node},
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -22,6 +22,25 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
+struct Held<'c, 'a> {
+    node: &'c Node<'a>,
+    object: &'a Object,
+    finalizer: &'a str,
+}
+
+fn find(case: &Case) -> Vec<Cause> {
+    let all = case.graph.frontier().filter_map(|node| held(case, node));
+    grouped(all, |held| held.finalizer).iter().map(|group| cause(case, group)).collect()
+}
+
+fn held<'c, 'a>(case: &Case, node: &'c Node<'a>) -> Option<Held<'c, 'a>> {
+    let object = node.object()?;
+    let finalizer = object.meta.finalizers.first()?;
+    let is_overdue = object.meta.deleted.is_some() && case.has_lingered(object.meta.deleted);
+    let has_only_foreign = object.meta.finalizers.iter().all(|finalizer| is_foreign(finalizer, object));
+    (is_overdue && has_only_foreign).then_some(Held { node, object, finalizer })
+}
+
 fn is_foreign(finalizer: &str, object: &Object) -> bool {
     let vendor = controllers::vendor(&object.kind);
     let is_providers =
@@ -29,24 +48,22 @@ fn is_foreign(finalizer: &str, object: &Object) -> bool {
     !is_providers && !finalizer.contains(kinds::CLUSTER.0) && finalizer != "foregroundDeletion"
 }
 
-fn find(case: &Case) -> Vec<Cause> {
-    let held = case.graph.frontier().filter_map(|node| {
-        let object =
-            node.object().filter(|object| object.meta.deleted.is_some() && case.has_lingered(object.meta.deleted))?;
-        let first = object
-            .meta
-            .finalizers
-            .first()
-            .filter(|_| object.meta.finalizers.iter().all(|finalizer| is_foreign(finalizer, object)))?;
-        Some((node, object, first))
-    });
-    grouped(held, |(.., finalizer)| *finalizer).iter().map(|group| {
-        let (node, object, finalizer) = group[0];
-        let patch = serde_json::json!([{"op": "test", "path": "/metadata/finalizers/0", "value": finalizer}, {"op": "remove", "path": "/metadata/finalizers/0"}]).to_string();
-        Cause::error(node.reference.clone(), format!("{}: the finalizer {finalizer} is not Cluster API's, and its owner has not removed it", subject(&node.reference, group.len(), "cannot be deleted", "cannot be deleted")))
-            .at(case, &group.iter().map(|(node, ..)| *node).collect::<Vec<_>>())
-            .since(object.meta.deleted)
-            .seen(Seen::Spec, format!("metadata.finalizers: {}", object.meta.finalizers.join(", ")))
-            .run(Risk::Destructive, "Get its controller running. If that is gone for good, remove the finalizer; whatever it was to clean up then leaks", case.kubectl_on("patch", &node.reference, &format!("--type json -p {}", quote(&patch))))
-    }).collect()
+fn cause<'a>(case: &Case<'a>, group: &[Held<'_, 'a>]) -> Cause {
+    let Held { node, object, finalizer } = group[0];
+    let nodes: Vec<_> = group.iter().map(|held| held.node).collect();
+    let who = subject(&node.reference, group.len(), "cannot be deleted", "cannot be deleted");
+    let summary = format!("{who}: the finalizer {finalizer} is not Cluster API's, and its owner has not removed it");
+    let advice = "Get its controller running. If that is gone for good, remove the finalizer; \
+        whatever it was to clean up then leaks";
+    // The test keeps the patch from removing another finalizer, should the list have changed.
+    let patch = serde_json::json!([
+        {"op": "test", "path": "/metadata/finalizers/0", "value": finalizer},
+        {"op": "remove", "path": "/metadata/finalizers/0"},
+    ]);
+    let remove = case.kubectl_on("patch", &node.reference, &format!("--type json -p {}", quote(&patch.to_string())));
+    Cause::error(node.reference.clone(), summary)
+        .at(case, &nodes)
+        .since(object.meta.deleted)
+        .seen(Seen::Spec, format!("metadata.finalizers: {}", object.meta.finalizers.join(", ")))
+        .run(Risk::Destructive, advice, remove)
 }

@@ -6,7 +6,11 @@ use kubectl_capi_shared::{
 use super::Diagnosis;
 use crate::{
     cause::Cause,
-    model::{Case, graph::Role, nodes, state},
+    model::{
+        Case,
+        graph::{Node, Role},
+        nodes, state,
+    },
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -23,27 +27,31 @@ fn find(case: &Case) -> Vec<Cause> {
     let Some(first) = frontier.iter().find(|node| node.state.is_pending()).or(frontier.first()) else {
         return Vec::new();
     };
-    let same: Vec<_> = frontier.iter().copied().filter(|node| node.reference.kind == first.reference.kind).collect();
-    let who = if same.len() > 1 { count(same.len(), &first.reference.kind) } else { first.reference.to_string() };
+    let alike: Vec<_> = frontier.iter().copied().filter(|node| node.reference.kind == first.reference.kind).collect();
+    vec![cause(case, first, &alike)]
+}
+
+fn cause<'a>(case: &Case<'a>, first: &Node<'a>, alike: &[&Node<'a>]) -> Cause {
+    let cause = Cause::new(Severity::Info, first.reference.clone(), summary(case, first, alike.len()))
+        .chain(case.chain(alike))
+        .since(case.graph.last_moved(first))
+        .quoting(case, alike);
+    let Some(cluster) = case.cluster.filter(|_| !case.is_blind_below(first)) else { return cause };
+    let wait = case.capi(&format!("why {} -n {} --wait", quote(cluster.name()), quote(cluster.namespace())));
+    cause.look("To follow it until it is usable", wait)
+}
+
+fn summary<'a>(case: &Case<'a>, first: &Node<'a>, total: usize) -> String {
+    let who = if total > 1 { count(total, &first.reference.kind) } else { first.reference.to_string() };
     let is_booting = first.role == Role::Machine
         && first.object().is_some_and(|machine| machine.meta.deleted.is_none() && nodes::name_of(machine).is_none());
-    let summary = match first.state.words() {
-        _ if case.is_blind_below(first) => format!("The trail ends at {who}: what it waits for could not be read"),
-        _ if is_booting && !case.cluster.is_some_and(state::control_plane_is_initialized) => {
-            format!("Waiting for {who} to boot and run kubeadm init")
-        }
-        _ if is_booting => format!("Waiting for {who} to boot and join"),
-        words => format!("Waiting for {who}: {words}"),
-    };
-    let mut cause = Cause::new(Severity::Info, first.reference.clone(), summary)
-        .chain(case.chain(&same))
-        .since(case.graph.last_moved(first))
-        .quoting(case, &same);
-    if let Some(cluster) = case.cluster.filter(|_| !case.is_blind_below(first)) {
-        cause = cause.look(
-            "To follow it until it is usable",
-            case.capi(&format!("why {} -n {} --wait", quote(cluster.name()), quote(cluster.namespace()))),
-        );
+    if case.is_blind_below(first) {
+        format!("The trail ends at {who}: what it waits for could not be read")
+    } else if !is_booting {
+        format!("Waiting for {who}: {}", first.state.words())
+    } else if case.cluster.is_some_and(state::control_plane_is_initialized) {
+        format!("Waiting for {who} to boot and join")
+    } else {
+        format!("Waiting for {who} to boot and run kubeadm init")
     }
-    vec![cause]
 }

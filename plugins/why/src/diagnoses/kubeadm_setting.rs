@@ -7,7 +7,13 @@ use super::Diagnosis;
 use crate::{
     cause::{Cause, grouped, subject},
     kinds,
-    model::{Case, graph::Role, kubeadm, nodes, words::minor},
+    model::{
+        Case,
+        graph::{Node, Role},
+        kubeadm::{self, Arg},
+        nodes,
+        words::minor,
+    },
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -45,110 +51,119 @@ const API_SERVER_FLAGS: &[(&str, u32)] = &[
 ];
 /// In-tree cloud providers, and the minor version from which a kubelet refuses each.
 const IN_TREE: &[(&str, u32)] = &[("openstack", 26), ("aws", 27), ("azure", 30), ("vsphere", 30), ("gce", 31)];
+/// API server flags that name a file, which its Pod must mount.
+const FILE_FLAGS: &[&str] =
+    &["audit-policy-file", "encryption-provider-config", "admission-control-config-file", "authentication-config"];
+/// What kubeadm mounts into the API server's Pod unasked.
+const STANDARD_MOUNTS: [&str; 6] = [
+    "/etc/kubernetes/pki",
+    "/etc/ssl/certs",
+    "/etc/pki",
+    "/etc/ca-certificates",
+    "/usr/share/ca-certificates",
+    "/usr/local/share/ca-certificates",
+];
 
-fn find(case: &Case) -> Vec<Cause> {
-    let unjoined = case.graph.with_role(Role::Machine).filter(|(node, machine)| {
-        !node.is_held
-            && !node.is_deleting()
-            && nodes::name_of(machine).is_none()
-            && machine.at("spec.providerID").exists()
-    });
-    // A Node that has registered has a kubelet that runs.
-    let unseen = unjoined.filter(|(_, machine)| {
-        case.workload.is_none_or(|store| nodes::namesake(machine, store.all(kinds::NODE)).is_none())
-    });
-    let doomed = unseen.filter_map(|(node, machine)| {
-        let (config, (_, version)) =
-            (case.graph.child(node, Role::Bootstrap)?, minor(machine.at("spec.version").text())?);
-        Some((node, config, fatal(config.object()?, version)?))
-    });
-    grouped(doomed, |(.., (_, why))| why.clone())
-        .iter()
-        .map(|group| {
-            let (node, config, (setting, why)) = &group[0];
-            let machines: Vec<_> = group.iter().map(|(node, ..)| *node).collect();
-            let cause = Cause::error(
-                config.reference.clone(),
-                format!("{}: {why}", subject(&node.reference, group.len(), "cannot join", "cannot join")),
-            )
-            .at(case, &machines)
-            .ending("has a fatal setting")
-            .likely_if(true)
-            .since(node.object().and_then(|machine| machine.meta.created))
-            .seen(Seen::Spec, setting.clone())
-            .advise("To confirm it, read `journalctl -u kubelet` and /var/log/cloud-init-output.log on the host");
-            match case.source_of(config) {
-                Some(source) => cause.change(
-                    case,
-                    source,
-                    Risk::Disruptive,
-                    "Correct the setting, and delete the Machines that have it",
-                    case.kubectl_on("edit", &source.reference(), ""),
-                ),
-                None => cause,
-            }
-        })
-        .collect()
+struct Fatal {
+    setting: String,
+    why: String,
 }
 
-/// A fatal setting, and why it is.
-fn fatal(config: &Object, version: u32) -> Option<(String, String)> {
-    let removed = |table: &[(&str, u32)], name: &str| {
-        table.iter().find(|(flag, since)| *flag == name && version >= *since).map(|(_, since)| *since)
-    };
-    let of_kubelet = kubeadm::kubelet_args(config).into_iter().find_map(|arg| {
-        let why = match arg.name {
-            "cloud-provider" => format!(
-                "the kubelet's in-tree cloud-provider {} was removed in 1.{}; use \"external\"",
-                arg.value,
-                removed(IN_TREE, arg.value)?
-            ),
-            "node-labels" => format!(
-                "a kubelet may not set the label {} through node-labels, and refuses to start",
-                arg.value.split(',').filter_map(|pair| pair.split('=').next()).find(|key| is_reserved(key.trim()))?
-            ),
-            name => format!("the kubelet flag --{name} was removed in 1.{}", removed(KUBELET_FLAGS, name)?),
-        };
-        Some((arg, why))
+struct Doomed<'c, 'a> {
+    machine: &'c Node<'a>,
+    config: &'c Node<'a>,
+    fatal: Fatal,
+}
+
+fn find(case: &Case) -> Vec<Cause> {
+    let unjoined = case.graph.with_role(Role::Machine).filter(|(node, machine)| is_unjoined(case, node, machine));
+    let doomed = unjoined.filter_map(|(node, machine)| {
+        let config = case.graph.child(node, Role::Bootstrap)?;
+        let (_, version) = minor(machine.at("spec.version").text())?;
+        Some(Doomed { machine: node, config, fatal: fatal(config.object()?, version)? })
     });
-    let of_api_server = || {
-        kubeadm::args(config, API_SERVER).into_iter().find_map(|arg| {
-            let why = match arg.name {
-                "enable-admission-plugins" if version >= 25 && arg.value.contains("PodSecurityPolicy") => {
-                    "the admission plugin PodSecurityPolicy was removed in 1.25".to_owned()
-                }
-                "audit-policy-file"
-                | "encryption-provider-config"
-                | "admission-control-config-file"
-                | "authentication-config"
-                    if !is_mounted(config, arg.value) =>
-                {
-                    format!(
-                        "the API server's --{} names {}, which no extraVolumes entry mounts into its Pod",
-                        arg.name, arg.value
-                    )
-                }
-                name => format!("the API server flag --{name} was removed in 1.{}", removed(API_SERVER_FLAGS, name)?),
-            };
-            Some((arg, why))
-        })
-    };
-    let by_flag =
-        of_kubelet.or_else(of_api_server).map(|(arg, why)| (format!("{}: {}={}", arg.path, arg.name, arg.value), why));
-    by_flag.or_else(|| {
-        let socket = config
-            .first(&[
-                "spec.joinConfiguration.nodeRegistration.criSocket",
-                "spec.initConfiguration.nodeRegistration.criSocket",
-            ])
-            .text();
-        (version >= 24 && socket.contains("dockershim")).then(|| {
-            (
-                format!("nodeRegistration.criSocket: {socket}"),
-                "dockershim was removed in 1.24, so its criSocket does not exist".into(),
-            )
-        })
+    grouped(doomed, |doomed| doomed.fatal.why.clone()).iter().map(|group| cause(case, group)).collect()
+}
+
+fn is_unjoined(case: &Case, node: &Node, machine: &Object) -> bool {
+    let is_running = !node.is_held && !node.is_deleting() && machine.at("spec.providerID").exists();
+    // A Node that has registered has a kubelet that runs.
+    let has_registered =
+        || case.workload.is_some_and(|store| nodes::namesake(machine, store.all(kinds::NODE)).is_some());
+    is_running && nodes::name_of(machine).is_none() && !has_registered()
+}
+
+fn cause<'a>(case: &Case<'a>, group: &[Doomed<'_, 'a>]) -> Cause {
+    let Doomed { machine, config, fatal } = &group[0];
+    let machines: Vec<_> = group.iter().map(|doomed| doomed.machine).collect();
+    let who = subject(&machine.reference, group.len(), "cannot join", "cannot join");
+    let cause = Cause::error(config.reference.clone(), format!("{who}: {}", fatal.why))
+        .at(case, &machines)
+        .ending("has a fatal setting")
+        .likely_if(true)
+        .since(machine.object().and_then(|machine| machine.meta.created))
+        .seen(Seen::Spec, &fatal.setting)
+        .advise("To confirm it, read `journalctl -u kubelet` and /var/log/cloud-init-output.log on the host");
+    let Some(source) = case.source_of(config) else { return cause };
+    let advice = "Correct the setting, and delete the Machines that have it";
+    cause.change(case, source, Risk::Disruptive, advice, case.kubectl_on("edit", &source.reference(), ""))
+}
+
+fn fatal(config: &Object, version: u32) -> Option<Fatal> {
+    let flag = |arg: &Arg, why| Fatal { setting: format!("{}: {}={}", arg.path, arg.name, arg.value), why };
+    let of_kubelet = |arg: &Arg| kubelet_refusal(arg, version).map(|why| flag(arg, why));
+    let of_api_server = |arg: &Arg| api_server_refusal(config, arg, version).map(|why| flag(arg, why));
+    kubeadm::kubelet_args(config)
+        .iter()
+        .find_map(of_kubelet)
+        .or_else(|| kubeadm::args(config, API_SERVER).iter().find_map(of_api_server))
+        .or_else(|| dockershim(config, version))
+}
+
+fn kubelet_refusal(arg: &Arg, version: u32) -> Option<String> {
+    let Arg { name, value, .. } = *arg;
+    match name {
+        "cloud-provider" => {
+            let since = removed_in(IN_TREE, value, version)?;
+            Some(format!("the kubelet's in-tree cloud-provider {value} was removed in 1.{since}; use \"external\""))
+        }
+        "node-labels" => {
+            let mut keys = value.split(',').filter_map(|pair| pair.split('=').next());
+            let label = keys.find(|key| is_reserved(key.trim()))?;
+            Some(format!("a kubelet may not set the label {label} through node-labels, and refuses to start"))
+        }
+        _ => {
+            let since = removed_in(KUBELET_FLAGS, name, version)?;
+            Some(format!("the kubelet flag --{name} was removed in 1.{since}"))
+        }
+    }
+}
+
+fn api_server_refusal(config: &Object, arg: &Arg, version: u32) -> Option<String> {
+    let Arg { name, value, .. } = *arg;
+    if name == "enable-admission-plugins" && version >= 25 && value.contains("PodSecurityPolicy") {
+        Some("the admission plugin PodSecurityPolicy was removed in 1.25".to_owned())
+    } else if FILE_FLAGS.contains(&name) && !is_mounted(config, value) {
+        Some(format!("the API server's --{name} names {value}, which no extraVolumes entry mounts into its Pod"))
+    } else {
+        let since = removed_in(API_SERVER_FLAGS, name, version)?;
+        Some(format!("the API server flag --{name} was removed in 1.{since}"))
+    }
+}
+
+fn dockershim(config: &Object, version: u32) -> Option<Fatal> {
+    let paths =
+        ["spec.joinConfiguration.nodeRegistration.criSocket", "spec.initConfiguration.nodeRegistration.criSocket"];
+    let socket = config.first(&paths).text();
+    (version >= 24 && socket.contains("dockershim")).then(|| Fatal {
+        setting: format!("nodeRegistration.criSocket: {socket}"),
+        why: "dockershim was removed in 1.24, so its criSocket does not exist".into(),
     })
+}
+
+/// The minor version that removed `name`, if `version` has reached it.
+fn removed_in(table: &[(&str, u32)], name: &str, version: u32) -> Option<u32> {
+    table.iter().find(|(known, since)| *known == name && version >= *since).map(|(_, since)| *since)
 }
 
 /// Whether a label is in Kubernetes' own namespaces, and not among those that a kubelet may set.
@@ -171,22 +186,10 @@ fn is_reserved(key: &str) -> bool {
 }
 
 fn is_mounted(config: &Object, path: &str) -> bool {
-    let extra = config
-        .at("spec.clusterConfiguration.apiServer.extraVolumes")
-        .items()
-        .map(|volume| volume.key("mountPath").text());
+    // A patch may mount anything.
     let is_patched = config.first(&["spec.initConfiguration.patches", "spec.joinConfiguration.patches"]).exists();
-    let standard = [
-        "/etc/kubernetes/pki",
-        "/etc/ssl/certs",
-        "/etc/pki",
-        "/etc/ca-certificates",
-        "/usr/share/ca-certificates",
-        "/usr/local/share/ca-certificates",
-    ];
-    is_patched
-        || extra
-            .chain(standard)
-            .chain(config.at("spec.clusterConfiguration.certificatesDir").str())
-            .any(|mount| path.starts_with(mount))
+    let volumes = config.at("spec.clusterConfiguration.apiServer.extraVolumes").items();
+    let extra = volumes.map(|volume| volume.key("mountPath").text());
+    let certificates = config.at("spec.clusterConfiguration.certificatesDir").str();
+    is_patched || extra.chain(STANDARD_MOUNTS).chain(certificates).any(|mount| path.starts_with(mount))
 }

@@ -1,9 +1,15 @@
-use kubectl_capi_shared::report::{Risk, Seen};
+use kubectl_capi_shared::{
+    object::Object,
+    report::{Risk, Seen},
+};
 
 use super::Diagnosis;
 use crate::{
     cause::Cause,
-    model::{Case, graph::Role},
+    model::{
+        Case,
+        graph::{Node, Role},
+    },
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -18,27 +24,21 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 pub const ANNOTATION: &str = "cluster.x-k8s.io/managed-by";
 
 fn find(case: &Case) -> Vec<Cause> {
-    let waiting = case.graph.with_role(Role::InfraCluster).filter(|(node, object)| {
-        node.state.is_pending() && !node.is_deleting() && case.has_lingered(object.meta.created)
-    });
-    waiting
-        .filter_map(|(node, object)| {
-            let manager = object.meta.annotation(ANNOTATION)?;
-            let cause = Cause::error(
-                node.reference.clone(),
-                format!("{object} is managed externally ({ANNOTATION}), and nothing has marked it ready"),
-            )
-            .at(case, &[node])
-            .since(object.meta.created)
-            .seen(Seen::Spec, format!("annotation {ANNOTATION}: \"{manager}\""))
-            .change(
-                case,
-                object,
-                Risk::Disruptive,
-                "Have that system mark it ready, or hand it to the provider, which then builds it",
-                case.kubectl_on("annotate", &node.reference, &format!("{ANNOTATION}-")),
-            );
-            Some(cause)
-        })
+    case.graph
+        .with_role(Role::InfraCluster)
+        .filter(|(node, _)| node.state.is_pending() && !node.is_deleting())
+        .filter(|(_, object)| case.has_lingered(object.meta.created))
+        .filter_map(|(node, object)| Some(cause(case, node, object, object.meta.annotation(ANNOTATION)?)))
         .collect()
+}
+
+fn cause<'a>(case: &Case<'a>, node: &Node<'a>, object: &Object, manager: &str) -> Cause {
+    let summary = format!("{object} is managed externally ({ANNOTATION}), and nothing has marked it ready");
+    let advice = "Have that system mark it ready, or hand it to the provider, which then builds it";
+    let hand_over = case.kubectl_on("annotate", &node.reference, &format!("{ANNOTATION}-"));
+    Cause::error(node.reference.clone(), summary)
+        .at(case, &[node])
+        .since(object.meta.created)
+        .seen(Seen::Spec, format!("annotation {ANNOTATION}: \"{manager}\""))
+        .change(case, object, Risk::Disruptive, advice, hand_over)
 }

@@ -1,4 +1,10 @@
-use kubectl_capi_shared::{journal, report::Seen, text::quote};
+use jiff::Timestamp;
+use kubectl_capi_shared::{
+    journal::{self, Journal},
+    object::Object,
+    report::Seen,
+    text::quote,
+};
 
 use super::{Diagnosis, common};
 use crate::{
@@ -21,64 +27,66 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 /// A running pivot renews its heartbeat every few seconds.
 const DEAD_AFTER: i64 = 60;
 
+struct Pivot {
+    summary: String,
+    since: Option<Timestamp>,
+    is_running: bool,
+}
+
 fn find(case: &Case) -> Vec<Cause> {
-    let Some((namespace, name)) =
-        case.cluster.map(|c| (c.namespace(), c.name())).or(case.missing.map(|m| (m.namespace, m.name)))
-    else {
-        return Vec::new();
+    let (namespace, name) = match (case.cluster, case.missing) {
+        (Some(cluster), _) => (cluster.namespace(), cluster.name()),
+        (None, Some(missing)) => (missing.namespace, missing.name),
+        (None, None) => return Vec::new(),
     };
     let mut causes = Vec::new();
     for (map, journal) in case.management.journals() {
-        let (summary, since, is_running) = match journal {
-            Ok(journal)
-                if journal
-                    .selection
-                    .clusters
-                    .iter()
-                    .any(|c| c.name == name && (namespace.is_empty() || c.namespace == namespace)) =>
-            {
-                let is_running = journal
-                    .holder
-                    .as_ref()
-                    .is_some_and(|holder| seconds_since(Some(holder.heartbeat), case.now) < DEAD_AFTER);
-                let state = if is_running { "is running" } else { "has stopped" };
-                let (from, to) = (&journal.source.address, &journal.target.address);
-                (
-                    format!(
-                        "A pivot of this Cluster from {from} to {to} {state} in phase {}; this is its {}",
-                        journal.phase, journal.side
-                    ),
-                    Some(journal.started),
-                    is_running,
-                )
-            }
-            Err(problem) if case.cluster.is_some_and(state::is_paused) => (
-                format!("A pivot may have paused this Cluster, and its journal cannot be read: {problem}"),
-                map.meta.created,
-                false,
-            ),
+        let pivot = match journal {
+            Ok(journal) if moves(&journal, namespace, name) => recorded(&journal, case.now),
+            Err(problem) if case.cluster.is_some_and(state::is_paused) => suspected(map, &problem),
             _ => continue,
         };
-        let namespace = if map.namespace() == journal::DEFAULT_NAMESPACE {
-            String::new()
-        } else {
-            format!(" --journal-namespace {}", quote(map.namespace()))
-        };
-        let root: Vec<_> = case.graph.root().into_iter().collect();
-        let mut cause = Cause::error(here(map), summary)
-            .explaining(common::consequences(case, &root))
-            .since(since)
-            .seen(Seen::Status, format!("the journal is ConfigMap {}", map.reference().path()))
-            .look(
-                if is_running {
-                    "Let it finish, and do not unpause anything"
-                } else {
-                    "Do not unpause anything. See how to resume or abort"
-                },
-                case.capi(&format!("pivot --status{namespace}")),
-            );
-        cause.blocks = true;
-        causes.push(cause);
+        causes.push(cause(case, map, pivot));
     }
     causes
+}
+
+/// An empty namespace stands for any.
+fn moves(journal: &Journal, namespace: &str, name: &str) -> bool {
+    let mut clusters = journal.selection.clusters.iter();
+    clusters.any(|cluster| cluster.name == name && (namespace.is_empty() || cluster.namespace == namespace))
+}
+
+fn recorded(journal: &Journal, now: Timestamp) -> Pivot {
+    let heartbeat = journal.holder.as_ref().map(|holder| holder.heartbeat);
+    let is_running = seconds_since(heartbeat, now) < DEAD_AFTER;
+    let state = if is_running { "is running" } else { "has stopped" };
+    let Journal { source, target, phase, side, .. } = journal;
+    let (from, to) = (&source.address, &target.address);
+    let summary = format!("A pivot of this Cluster from {from} to {to} {state} in phase {phase}; this is its {side}");
+    Pivot { summary, since: Some(journal.started), is_running }
+}
+
+fn suspected(map: &Object, problem: &journal::Error) -> Pivot {
+    let summary = format!("A pivot may have paused this Cluster, and its journal cannot be read: {problem}");
+    Pivot { summary, since: map.meta.created, is_running: false }
+}
+
+fn cause(case: &Case, map: &Object, pivot: Pivot) -> Cause {
+    let root = Vec::from_iter(case.graph.root());
+    let advice = if pivot.is_running {
+        "Let it finish, and do not unpause anything"
+    } else {
+        "Do not unpause anything. See how to resume or abort"
+    };
+    let status = match map.namespace() {
+        journal::DEFAULT_NAMESPACE => case.capi("pivot --status"),
+        namespace => case.capi(&format!("pivot --status --journal-namespace {}", quote(namespace))),
+    };
+    let cause = Cause::error(here(map), pivot.summary)
+        .explaining(common::consequences(case, &root))
+        .since(pivot.since)
+        .seen(Seen::Status, format!("the journal is ConfigMap {}", map.reference().path()))
+        .look(advice, status);
+    Cause { blocks: true, ..cause }
 }

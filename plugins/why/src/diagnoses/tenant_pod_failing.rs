@@ -1,4 +1,4 @@
-use kubectl_capi_shared::text::some_of;
+use kubectl_capi_shared::{object::Object, text::some_of};
 
 use super::Diagnosis;
 use crate::{
@@ -24,27 +24,30 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 fn find(case: &Case) -> Vec<Cause> {
     let Some(store) = case.workload.filter(|_| case.is_settled()) else { return Vec::new() };
     let namespaces = case.addon_namespaces();
-    let tenants = workload::apps(store).filter(|app| pods::is_short(app) && !workload::is_system(app, &namespaces));
-    let counts = |trouble: &Trouble| {
-        trouble.ailment < Ailment::NoPods
-            && trouble.has_lasted(case.now)
-            && !has_any(&trouble.words, &["persistentvolumeclaim"])
+    let sick: Vec<_> = workload::apps(store)
+        .filter(|app| pods::is_short(app) && !workload::is_system(app, &namespaces))
+        .filter_map(|app| Some((app, workload::trouble(store, app, case.now)?)))
+        .filter(|(_, trouble)| is_worth_warning(case, trouble))
+        .collect();
+    if sick.is_empty() { Vec::new() } else { vec![cause(case, &sick)] }
+}
+
+fn is_worth_warning(case: &Case, trouble: &Trouble) -> bool {
+    // A Pending claim has a finding of its own.
+    let waits_for_claim = has_any(&trouble.words, &["persistentvolumeclaim"]);
+    trouble.ailment < Ailment::NoPods && trouble.has_lasted(case.now) && !waits_for_claim
+}
+
+fn cause(case: &Case, sick: &[(&Object, Trouble)]) -> Cause {
+    let (app, trouble) = &sick[0];
+    let more = match &sick[1..] {
+        [] => String::new(),
+        others => format!(". Also unwell: {}", some_of(others.iter().map(|(app, _)| app.reference().path()), 3)),
     };
-    let sick: Vec<_> =
-        tenants.filter_map(|app| Some((app, workload::trouble(store, app, case.now).filter(counts)?))).collect();
-    let Some((app, trouble)) = sick.first() else { return Vec::new() };
-    let more = if sick.len() > 1 {
-        format!(". Also unwell: {}", some_of(sick[1..].iter().map(|(app, _)| app.reference().path()), 3))
-    } else {
-        String::new()
-    };
-    let cause = Cause::warning(
-        workload::reference(app),
-        format!("{} {} {}{more}", app.kind, app.reference().path(), trouble.words),
-    )
-    .about(sick.iter().map(|(app, _)| workload::reference(app)))
-    .since(trouble.since)
-    .with(trouble.evidence.clone())
-    .look(pods::advice(trouble.ailment), case.in_workload(&trouble.look(app)));
-    vec![cause]
+    let summary = format!("{} {} {}{more}", app.kind, app.reference().path(), trouble.words);
+    Cause::warning(workload::reference(app), summary)
+        .about(sick.iter().map(|(app, _)| workload::reference(app)))
+        .since(trouble.since)
+        .with(trouble.evidence.clone())
+        .look(pods::advice(trouble.ailment), case.in_workload(&trouble.look(app)))
 }

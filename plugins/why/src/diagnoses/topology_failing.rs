@@ -1,10 +1,11 @@
-use kubectl_capi_shared::report::Risk;
+use kubectl_capi_shared::{object::Object, report::Risk};
 
 use super::Diagnosis;
 use crate::{
     cause::Cause,
     model::{
         Case,
+        complaints::Complaint,
         graph::{Node, Role},
         words::{between, gist, has_any},
     },
@@ -23,30 +24,25 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 fn find(case: &Case) -> Vec<Cause> {
     let Some(root) = case.graph.root() else { return Vec::new() };
     let class = case.graph.top(Role::Class);
-    let of_class =
-        class.and_then(|class| Some((class, case.complaints(class).first().filter(|complaint| complaint.is_firm)?)));
-    let of_cluster =
-        case.topology_complaint(root).filter(|complaint| complaint.is_firm).map(|complaint| (root, complaint));
-    let Some((node, complaint)) = of_class.or(of_cluster) else { return Vec::new() };
-    let is_class_fault =
-        node.role == Role::Class || has_any(&complaint.text, &["failed to apply patch", "failed to generate patch"]);
-    let Some(source) = class.filter(|_| is_class_fault).and_then(Node::object).or(root.object()) else {
+    let of_class = class.and_then(|class| Some((class, case.complaints(class).first()?)));
+    let of_cluster = case.topology_complaint(root).map(|complaint| (root, complaint));
+    let Some((node, complaint)) = of_class.into_iter().chain(of_cluster).find(|(_, complaint)| complaint.is_firm)
+    else {
         return Vec::new();
     };
+    let is_class_fault =
+        node.role == Role::Class || has_any(&complaint.text, &["failed to apply patch", "failed to generate patch"]);
+    let source = class.filter(|_| is_class_fault).and_then(Node::object).or(root.object());
+    source.map(|source| cause(case, node, complaint, source)).into_iter().collect()
+}
+
+fn cause<'a>(case: &Case<'a>, node: &Node<'a>, complaint: &Complaint, source: &Object) -> Cause {
     let patch = between(&complaint.text, "patch \"", "\"").map(|name| format!(" (patch {name})")).unwrap_or_default();
-    let cause = Cause::error(
-        node.reference.clone(),
-        format!("The topology cannot be applied{patch}: {}", gist(&complaint.text)),
-    )
-    .at(case, &[node])
-    .since(complaint.since)
-    .with([complaint.evidence.clone()])
-    .change(
-        case,
-        source,
-        Risk::Disruptive,
-        "Correct the patch, variable or template that the error names",
-        case.kubectl_on("edit", &source.reference(), ""),
-    );
-    vec![cause]
+    let summary = format!("The topology cannot be applied{patch}: {}", gist(&complaint.text));
+    let advice = "Correct the patch, variable or template that the error names";
+    Cause::error(node.reference.clone(), summary)
+        .at(case, &[node])
+        .since(complaint.since)
+        .with([complaint.evidence.clone()])
+        .change(case, source, Risk::Disruptive, advice, case.kubectl_on("edit", &source.reference(), ""))
 }

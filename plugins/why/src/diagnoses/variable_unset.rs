@@ -27,54 +27,20 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 
 const NO_VALUE: &str = "<no value>";
 
+/// A variable that a patch prints and the Cluster lacks.
+struct Unset<'a> {
+    variable: &'a str,
+    patch: &'a str,
+    /// The name of the field that the patch writes.
+    field: &'a str,
+}
+
 fn find(case: &Case) -> Vec<Cause> {
-    let (Some(cluster), Some(root)) =
-        (case.cluster.filter(|cluster| cluster.at("spec.topology").exists()), case.graph.root())
-    else {
-        return Vec::new();
-    };
-    let affected: Vec<_> = case
-        .graph
-        .active()
-        .filter(|node| node.role.is_providers() || case.graph.is_frontier(node))
-        .filter_map(|node| Some((node, rendered(node.object()?)?)))
-        .collect();
-    let Some((first, path)) = affected.first() else { return Vec::new() };
-    let class = case.graph.top(Role::Class).and_then(Node::object);
-    let unset = class.map(|class| unset(class, cluster, path)).unwrap_or_default();
-    let (summary, advice) = match unset.first() {
-        Some((variable, patch)) => (
-            format!(
-                "The Cluster does not set the variable {variable}, so patch {patch} of {} rendered \"{NO_VALUE}\" into {}",
-                class.map(ToString::to_string).unwrap_or_default(),
-                count(affected.len(), &first.reference.kind)
-            ),
-            format!("Add {variable} to spec.topology.variables"),
-        ),
-        None => (
-            format!("A ClusterClass patch rendered \"{NO_VALUE}\" for an unset variable into {}", first.reference),
-            "Add the variable that the patch reads to spec.topology.variables".into(),
-        ),
-    };
-    let set =
-        cluster.at("spec.topology.variables").items().map(|variable| variable.key("name").text()).collect::<Vec<_>>();
-    let nodes: Vec<_> = affected.iter().map(|(node, _)| *node).collect();
-    let cause = Cause::error(root.reference.clone(), summary)
-        .at(case, &nodes)
-        .and_below(case, &nodes)
-        .since(first.object().and_then(|object| object.meta.created))
-        .seen(Seen::Spec, format!("{path} of {} is {NO_VALUE}", first.reference))
-        .seen(
-            Seen::Absence,
-            if set.is_empty() {
-                "the Cluster sets no variables".into()
-            } else {
-                format!("the Cluster sets only {}", some_of(set, 8))
-            },
-        )
-        .quoting(case, &nodes)
-        .change(case, cluster, Risk::Disruptive, advice, case.kubectl_on("edit", &root.reference, ""));
-    vec![cause]
+    let cluster = case.cluster.filter(|cluster| cluster.at("spec.topology").exists());
+    let (Some(cluster), Some(root)) = (cluster, case.graph.root()) else { return Vec::new() };
+    let suspects = case.graph.active().filter(|node| node.role.is_providers() || case.graph.is_frontier(node));
+    let (nodes, paths): (Vec<_>, Vec<_>) = suspects.filter_map(|node| Some((node, rendered(node.object()?)?))).unzip();
+    paths.first().map(|path| cause(case, root, cluster, &nodes, path)).into_iter().collect()
 }
 
 /// The first field that holds an unset variable.
@@ -88,42 +54,77 @@ fn rendered(object: &Object) -> Option<String> {
     found
 }
 
-/// The variables that patches read and the Cluster lacks, each with its patch. Those that write to `path` come first.
-fn unset(class: &Object, cluster: &Object, path: &str) -> Vec<(String, String)> {
-    let lacks = |variable: &str| {
-        let (name, inner) = variable.split_once('.').unwrap_or((variable, ""));
-        let set = cluster.at("spec.topology.variables").items().find(|set| set.key("name").text() == name);
-        match set.map(|set| set.key("value")) {
-            _ if name == "builtin" => None,
-            None => Some(name.to_owned()),
-            Some(value) => (!inner.is_empty() && !value.at(inner).exists()).then(|| variable.to_owned()),
-        }
+fn cause<'a>(case: &Case<'a>, root: &Node, cluster: &Object, nodes: &[&Node<'a>], path: &str) -> Cause {
+    let first = nodes[0];
+    let class = case.graph.top(Role::Class).and_then(Node::object);
+    let culprit = class.and_then(|class| likeliest(class, cluster, path));
+    let summary = match class.zip(culprit.as_ref()) {
+        Some((class, Unset { variable, patch, .. })) => format!(
+            "The Cluster does not set the variable {variable}, \
+             so patch {patch} of {class} rendered \"{NO_VALUE}\" into {}",
+            count(nodes.len(), &first.reference.kind)
+        ),
+        None => format!("A ClusterClass patch rendered \"{NO_VALUE}\" for an unset variable into {}", first.reference),
     };
+    let variable = culprit.map_or("the variable that the patch reads", |unset| unset.variable);
+    let advice = format!("Add {variable} to spec.topology.variables");
+    Cause::error(root.reference.clone(), summary)
+        .at(case, nodes)
+        .and_below(case, nodes)
+        .since(first.object().and_then(|object| object.meta.created))
+        .seen(Seen::Spec, format!("{path} of {} is {NO_VALUE}", first.reference))
+        .seen(Seen::Absence, what_is_set(cluster))
+        .quoting(case, nodes)
+        .change(case, cluster, Risk::Disruptive, advice, case.kubectl_on("edit", &root.reference, ""))
+}
+
+fn what_is_set(cluster: &Object) -> String {
+    let names: Vec<_> = cluster.at("spec.topology.variables").items().map(|set| set.key("name").text()).collect();
+    if names.is_empty() {
+        "the Cluster sets no variables".into()
+    } else {
+        format!("the Cluster sets only {}", some_of(names, 8))
+    }
+}
+
+/// The first unset variable that is written to `path`, or else the first of all.
+fn likeliest<'a>(class: &'a Object, cluster: &Object, path: &str) -> Option<Unset<'a>> {
+    let is_elsewhere = |unset: &Unset| !path.split('.').any(|part| part == unset.field);
+    unset(class, cluster).into_iter().min_by_key(is_elsewhere)
+}
+
+fn unset<'a>(class: &'a Object, cluster: &Object) -> Vec<Unset<'a>> {
     let mut found = Vec::new();
-    for patch in class
-        .at("spec.patches")
-        .items()
-        .filter(|patch| !variables(patch.key("enabledIf").text()).any(|guard| lacks(guard).is_some()))
-    {
+    for patch in class.at("spec.patches").items() {
+        let is_disabled = variables(patch.key("enabledIf").text()).any(|guard| lacked(cluster, guard).is_some());
+        if is_disabled {
+            continue;
+        }
         for change in patch.key("definitions").items().flat_map(|definition| definition.key("jsonPatches").items()) {
-            let target = change.key("path").text().rsplit('/').find(|part| part.len() > 2).unwrap_or_default();
-            let is_elsewhere = !path.split('.').any(|part| part == target);
-            // A variable that is only tested, or has a default, prints nothing.
-            let actions = change
-                .at("valueFrom.template")
-                .text()
-                .split("{{")
-                .filter(|action| !has_any(action, &["if ", "with ", "range ", "default "]));
-            found.extend(
-                actions
-                    .flat_map(variables)
-                    .filter_map(lacks)
-                    .map(|variable| (is_elsewhere, variable, patch.key("name").text().to_owned())),
-            );
+            // Shorter parts are list indices, or "-".
+            let field = change.key("path").text().rsplit('/').find(|part| part.len() > 2).unwrap_or_default();
+            let lacking = printed(change.at("valueFrom.template").text()).filter_map(|name| lacked(cluster, name));
+            found.extend(lacking.map(|variable| Unset { variable, patch: patch.key("name").text(), field }));
         }
     }
-    found.sort_by_key(|(is_elsewhere, ..)| *is_elsewhere);
-    found.into_iter().map(|(_, variable, patch)| (variable, patch)).collect()
+    found
+}
+
+/// What the Cluster lacks of the variable `a.b`: `a`, or only `a.b`.
+fn lacked<'v>(cluster: &Object, variable: &'v str) -> Option<&'v str> {
+    let (name, inner) = variable.split_once('.').unwrap_or((variable, ""));
+    if name == "builtin" {
+        return None;
+    }
+    match cluster.at("spec.topology.variables").items().find(|set| set.key("name").text() == name) {
+        Some(set) => (!inner.is_empty() && !set.key("value").at(inner).exists()).then_some(variable),
+        None => Some(name),
+    }
+}
+
+/// A variable that is only tested, or has a default, prints nothing.
+fn printed(template: &str) -> impl Iterator<Item = &str> {
+    template.split("{{").filter(|action| !has_any(action, &["if ", "with ", "range ", "default "])).flat_map(variables)
 }
 
 /// `a.b` for each `.a.b` of a template.

@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    object::{Condition, Object},
     report::{Evidence, Risk, Seen},
     text::some_of,
 };
@@ -8,7 +9,9 @@ use crate::{
     cause::{Cause, subject},
     kinds,
     model::{
-        Case, nodes,
+        Case,
+        graph::Node,
+        nodes,
         words::{flatten, gist},
     },
 };
@@ -23,57 +26,57 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
+const SKIP_WAIT: &str = "machine.cluster.x-k8s.io/exclude-wait-for-node-volume-detach=";
+
+struct Stuck<'c, 'a> {
+    node: &'c Node<'a>,
+    machine: &'a Object,
+    condition: &'a Condition,
+}
+
 fn find(case: &Case) -> Vec<Cause> {
-    let waiting = common::leaving(case).filter(|(_, machine)| {
+    let overdue = common::leaving(case).filter(|(_, machine)| {
         !common::has_timeout(machine, "nodeVolumeDetachTimeout") && case.has_lingered(machine.meta.deleted)
     });
-    let stuck: Vec<_> = waiting
-        .filter_map(|(node, machine)| {
-            Some((node, machine, common::stage(machine, "WaitingForVolumeDetach", "VolumeDetachSucceeded")?))
-        })
-        .collect();
-    let Some((node, machine, condition)) = stuck.first() else { return Vec::new() };
-    let name = nodes::name_of(machine).unwrap_or_default();
-    let attachments: Vec<_> = case
-        .workload
-        .into_iter()
-        .flat_map(|store| store.all(kinds::VOLUME_ATTACHMENT))
-        .filter(|a| a.at("spec.nodeName").text() == name)
-        .collect();
-    let own = case.workload.and_then(|store| store.lookup(kinds::NODE, "", name).found());
-    let reported = own
-        .into_iter()
-        .flat_map(|own| own.at("status.volumesAttached").items())
-        .map(|volume| volume.key("name").text());
-    let mut volumes: Vec<_> =
-        attachments.iter().map(|a| a.at("spec.source.persistentVolumeName").str().unwrap_or(a.name())).collect();
-    if volumes.is_empty() {
-        volumes.extend(reported);
-    }
-    let error = attachments.iter().find_map(|a| a.at("status.detachError.message").str());
+    let stuck = overdue.filter_map(|(node, machine)| {
+        let condition = common::stage(machine, "WaitingForVolumeDetach", "VolumeDetachSucceeded")?;
+        Some(Stuck { node, machine, condition })
+    });
+    let stuck: Vec<_> = stuck.collect();
+    if stuck.is_empty() { Vec::new() } else { vec![cause(case, &stuck)] }
+}
+
+fn cause<'a>(case: &Case<'a>, group: &[Stuck<'_, 'a>]) -> Cause {
+    let Stuck { node, machine, condition } = group[0];
+    let machines: Vec<_> = group.iter().map(|stuck| stuck.node).collect();
+    let host = nodes::name_of(machine).unwrap_or_default();
+    let all = case.workload.into_iter().flat_map(|store| store.all(kinds::VOLUME_ATTACHMENT));
+    let attachments: Vec<_> = all.filter(|attachment| attachment.at("spec.nodeName").text() == host).collect();
+    let who = subject(&node.reference, group.len(), "is being deleted, and waits", "are being deleted, and wait");
+    let volumes = volume_names(case, host, &attachments);
     let which = if volumes.is_empty() { "volumes".into() } else { format!("volume {}", some_of(&volumes, 2)) };
-    let summary = format!(
-        "{} for {which} to detach{}",
-        subject(&node.reference, stuck.len(), "is being deleted, and waits", "are being deleted, and wait"),
-        error.map(|error| format!(": {}", gist(error))).unwrap_or_default()
-    );
-    let cause = Cause::error(node.reference.clone(), summary)
-        .at(case, &stuck.iter().map(|(node, ..)| *node).collect::<Vec<_>>())
+    let error = attachments.iter().find_map(|attachment| attachment.at("status.detachError.message").str());
+    let error = error.map(|error| format!(": {}", gist(error))).unwrap_or_default();
+    let remaining = attachments.first().map(|attachment| Evidence {
+        source: Seen::Status,
+        text: format!("{attachment} of driver {} is still there", attachment.at("spec.attacher").text()),
+    });
+    let skip = case.kubectl_on("annotate", &node.reference, SKIP_WAIT);
+    Cause::error(node.reference.clone(), format!("{who} for {which} to detach{error}"))
+        .at(case, &machines)
         .since(machine.meta.deleted)
         .seen(Seen::Condition, flatten(&condition.to_string()))
-        .with(attachments.first().map(|a| Evidence {
-            source: Seen::Status,
-            text: format!("{a} of driver {} is still there", a.at("spec.attacher").text()),
-        }))
+        .with(remaining)
         .look("See why the CSI driver does not detach it", case.in_workload("describe volumeattachments"))
-        .run(
-            Risk::Destructive,
-            "If nothing writes to it any more, skip the wait",
-            case.kubectl_on(
-                "annotate",
-                &node.reference,
-                "machine.cluster.x-k8s.io/exclude-wait-for-node-volume-detach=",
-            ),
-        );
-    vec![cause]
+        .run(Risk::Destructive, "If nothing writes to it any more, skip the wait", skip)
+}
+
+/// From the VolumeAttachments, or without any, from the Node's status.
+fn volume_names<'a>(case: &Case<'a>, host: &str, attachments: &[&'a Object]) -> Vec<&'a str> {
+    if attachments.is_empty() {
+        let node = case.workload.and_then(|store| store.lookup(kinds::NODE, "", host).found());
+        let reported = node.into_iter().flat_map(|node| node.at("status.volumesAttached").items());
+        return reported.map(|volume| volume.key("name").text()).collect();
+    }
+    attachments.iter().map(|each| each.at("spec.source.persistentVolumeName").str().unwrap_or(each.name())).collect()
 }

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     net::Step,
-    object::{Object, capi},
+    object::{Condition, Object, capi},
     report::{Evidence, ObjectRef, Place, Seen},
 };
 
@@ -14,7 +14,7 @@ use crate::{
         Case,
         admin::Admin,
         complaints,
-        graph::Role,
+        graph::{Node, Role},
         seconds_since, state,
         words::{gist, has_any},
     },
@@ -35,120 +35,140 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 
 /// Cluster API's probe has already failed for 50 seconds when it says so.
 const BLIP: i64 = 30;
+const REFUSALS: &[&str] = &[
+    "connect failed",
+    "not reachable",
+    "health probe failed",
+    "creating rest config",
+    "connection to the workload cluster is down",
+];
+/// Logged failures count when there are three within `RECENT` seconds, the last within `CURRENT`.
+const RECENT: i64 = 300;
+const CURRENT: i64 = 120;
 
-/// The management cluster's word that it cannot connect: its probe's, or without one, its log's.
-fn failure(case: &Case, cluster: &Object) -> Option<(Evidence, Option<Timestamp>)> {
-    if let Some(probe) = cluster.condition("RemoteConnectionProbe") {
-        return (probe.is_false() && seconds_since(probe.since, case.now) >= BLIP)
-            .then(|| (Evidence { source: Seen::Condition, text: probe.to_string() }, probe.since));
-    }
-    let lines = complaints::log_lines(case, case.graph.root()?, cluster);
-    let initialized = cluster.condition("ControlPlaneInitialized").and_then(|condition| condition.since);
-    let is_refusal = |words: &str| {
-        has_any(
-            words,
-            &[
-                "connect failed",
-                "not reachable",
-                "health probe failed",
-                "creating rest config",
-                "connection to the workload cluster is down",
-            ],
-        )
-    };
-    let failures: Vec<_> = lines
-        .iter()
-        .filter(|(_, line)| line.is_error && line.time > initialized && is_refusal(&line.words()))
-        .map(|(_, line)| line)
-        .collect();
-    let recent: Vec<_> = failures.iter().filter(|line| seconds_since(line.time, case.now) < 300).collect();
-    let last = recent.last().filter(|last| recent.len() > 2 && seconds_since(last.time, case.now) < 120)?;
-    Some((Evidence { source: Seen::Log, text: last.words() }, failures.first()?.time))
+/// The management cluster's word that it cannot connect.
+struct Failure {
+    evidence: Evidence,
+    since: Option<Timestamp>,
+}
+
+struct Fault {
+    object: ObjectRef,
+    why: String,
+    advice: &'static str,
 }
 
 fn find(case: &Case) -> Vec<Cause> {
-    let (Some(root), Some(cluster)) = (
-        case.graph.root(),
-        case.cluster.filter(|c| c.meta.deleted.is_none() && state::control_plane_is_initialized(c)),
-    ) else {
+    let (Some(root), Some(cluster)) = (case.graph.root(), case.cluster) else { return Vec::new() };
+    if cluster.meta.deleted.is_some() || !state::control_plane_is_initialized(cluster) {
         return Vec::new();
+    }
+    let failure = match cluster.condition("RemoteConnectionProbe") {
+        Some(probe) => failed_probe(case, probe),
+        None => logged_failure(case, root, cluster),
     };
-    let Some((evidence, since)) = failure(case, cluster) else { return Vec::new() };
-    let plane = case.graph.top(Role::ControlPlane).unwrap_or(root);
-    let endpoint = format!(
-        "{}:{}",
-        cluster.at("spec.controlPlaneEndpoint.host").text(),
-        cluster.at("spec.controlPlaneEndpoint.port").int().unwrap_or(0)
-    );
-    let ours =
-        if let Some(Unreached::Failed { step, message }) = case.unreached { Some((*step, message)) } else { None };
-    let theirs = common::connection_error(case);
-    let expired = case
-        .graph
-        .machines(plane)
-        .filter_map(|node| Some((node, node.object()?.at("status.certificatesExpiryDate").time()?)))
-        .find(|(_, ends)| *ends < case.now);
-    let innermost = |text: &str| gist(text.rsplit("\": ").next().unwrap_or(text));
-    let (object, why, advice) = match (secret_fault(case, cluster, &endpoint), expired) {
-        (Some(why), _) => (
-            ObjectRef::new("", "Secret", cluster.namespace(), &wants::kubeconfig_name(cluster)).at(Place::Management),
-            why,
-            "Correct the Secret. A KubeadmControlPlane writes a new one when it is deleted, if it has the CA's key",
-        ),
-        (None, Some((machine, ends))) => (
-            machine.reference.clone(),
-            format!("the certificates of {} expired on {}", machine.reference, common::date(ends)),
-            "On each control plane host, run `kubeadm certs renew all` and restart the static Pods",
-        ),
-        (None, None) => {
-            let why = theirs
-                .as_deref()
-                .map(innermost)
-                .or_else(|| ours.filter(|(step, _)| *step > Step::Credential).map(|(_, message)| message.clone()));
-            let advice = if case.workload.is_some() {
-                "It answers from here, so look at the network between the two clusters"
-            } else {
-                "Check the endpoint's load balancer and DNS, then the API server on the control plane hosts"
-            };
-            (root.reference.clone(), why.unwrap_or_else(|| "its probe fails".into()), advice)
-        }
-    };
-    let cause = Cause::error(
-        object,
-        format!("The workload API server at {endpoint} is unreachable from the management cluster: {why}"),
-    )
-    .about([plane.reference.clone()])
-    .chain(case.chain(&[]))
-    .explaining(case.graph.nodes().map(|node| node.reference.clone()))
-    .ending("unreachable")
-    .since(since)
-    .with([evidence])
-    .with(theirs.map(|text| Evidence { source: Seen::Log, text }))
-    .with(ours.map(|(_, message)| Evidence { source: Seen::Probe, text: format!("from here: {message}") }))
-    .advise(advice)
-    .look("Test the connection step by step", case.fetch_kubeconfig().unwrap_or_default());
-    vec![cause]
+    failure.map(|failure| cause(case, root, cluster, failure)).into_iter().collect()
 }
 
-fn secret_fault(case: &Case, cluster: &Object, endpoint: &str) -> Option<String> {
+fn failed_probe(case: &Case, probe: &Condition) -> Option<Failure> {
+    let has_failed = probe.is_false() && seconds_since(probe.since, case.now) >= BLIP;
+    let evidence = Evidence { source: Seen::Condition, text: probe.to_string() };
+    has_failed.then_some(Failure { evidence, since: probe.since })
+}
+
+fn logged_failure(case: &Case, root: &Node, cluster: &Object) -> Option<Failure> {
+    let initialized = cluster.condition("ControlPlaneInitialized").and_then(|condition| condition.since);
+    let failures: Vec<_> = complaints::log_lines(case, root, cluster)
+        .into_iter()
+        .map(|(_, line)| line)
+        .filter(|line| line.is_error && line.time > initialized && has_any(&line.words(), REFUSALS))
+        .collect();
+    let recent: Vec<_> = failures.iter().filter(|line| seconds_since(line.time, case.now) < RECENT).collect();
+    let last = recent.last().filter(|last| recent.len() >= 3 && seconds_since(last.time, case.now) < CURRENT)?;
+    Some(Failure { evidence: Evidence { source: Seen::Log, text: last.words() }, since: failures.first()?.time })
+}
+
+fn cause<'a>(case: &Case<'a>, root: &Node<'a>, cluster: &Object, failure: Failure) -> Cause {
+    let plane = case.graph.top(Role::ControlPlane).unwrap_or(root);
+    let host = cluster.at("spec.controlPlaneEndpoint.host").text();
+    let port = cluster.at("spec.controlPlaneEndpoint.port").int().unwrap_or(0);
+    let logged = common::connection_error(case);
+    let Fault { object, why, advice } = secret_fault(case, cluster, host)
+        .or_else(|| certificate_fault(case, plane))
+        .unwrap_or_else(|| connection_fault(case, root, logged.as_deref()));
+    let summary = format!("The workload API server at {host}:{port} is unreachable from the management cluster: {why}");
+    let ours = own_failure(case).map(|(_, message)| format!("from here: {message}"));
+    Cause::error(object, summary)
+        .about([plane.reference.clone()])
+        .chain(case.chain(&[]))
+        .explaining(case.graph.nodes().map(|node| node.reference.clone()))
+        .ending("unreachable")
+        .since(failure.since)
+        .with([failure.evidence])
+        .with(logged.map(|text| Evidence { source: Seen::Log, text }))
+        .with(ours.map(|text| Evidence { source: Seen::Probe, text }))
+        .advise(advice)
+        .look("Test the connection step by step", case.fetch_kubeconfig().unwrap_or_default())
+}
+
+fn own_failure<'a>(case: &Case<'a>) -> Option<(Step, &'a str)> {
+    let Unreached::Failed { step, message } = case.unreached? else { return None };
+    Some((*step, message))
+}
+
+fn secret_fault(case: &Case, cluster: &Object, host: &str) -> Option<Fault> {
     let name = wants::kubeconfig_name(cluster);
-    let secret = match case.store.lookup(kinds::SECRET, cluster.namespace(), &name) {
-        Lookup::Found(secret) => secret,
-        Lookup::Absent => return Some(format!("the kubeconfig Secret {name} does not exist")),
+    let why = match case.store.lookup(kinds::SECRET, cluster.namespace(), &name) {
+        Lookup::Found(secret) => secret_defect(secret, host, case.now)?,
+        Lookup::Absent => format!("the kubeconfig Secret {name} does not exist"),
         Lookup::Gap => return None,
     };
-    let stored = Admin::of(secret);
-    match stored {
-        _ if !secret.at("data.value").exists() => Some(format!("Secret {name} has no key \"value\"")),
-        _ if secret.meta.label(capi::CLUSTER_NAME_LABEL).is_none() => Some(format!(
-            "Secret {name} lacks the label cluster.x-k8s.io/cluster-name, so the controllers do not see it"
-        )),
-        Some(admin) if admin.expires.is_some_and(|ends| ends < case.now) => {
-            Some(format!("the client certificate in Secret {name} expired on {}", common::date(admin.expires?)))
-        }
-        Some(admin) if !admin.server.contains(endpoint.trim_start_matches("https://").rsplit_once(':')?.0) => {
-            Some(format!("Secret {name} points at {}, not at the endpoint", admin.server))
-        }
-        _ => None,
+    Some(Fault {
+        object: ObjectRef::new("", "Secret", cluster.namespace(), &name).at(Place::Management),
+        why,
+        advice: "Correct the Secret. A KubeadmControlPlane writes a new one when it is deleted, if it has the CA's key",
+    })
+}
+
+fn secret_defect(secret: &Object, host: &str, now: Timestamp) -> Option<String> {
+    let name = secret.name();
+    if !secret.at("data.value").exists() {
+        return Some(format!("Secret {name} has no key \"value\""));
     }
+    let label = capi::CLUSTER_NAME_LABEL;
+    if secret.meta.label(label).is_none() {
+        return Some(format!("Secret {name} lacks the label {label}, so the controllers do not see it"));
+    }
+    let admin = Admin::of(secret)?;
+    if let Some(ends) = admin.expires.filter(|ends| *ends < now) {
+        return Some(format!("the client certificate in Secret {name} expired on {}", common::date(ends)));
+    }
+    let is_astray = !admin.server.contains(host.trim_start_matches("https://"));
+    is_astray.then(|| format!("Secret {name} points at {}, not at the endpoint", admin.server))
+}
+
+fn certificate_fault<'a>(case: &Case<'a>, plane: &Node<'a>) -> Option<Fault> {
+    case.graph.machines(plane).find_map(|machine| {
+        let ends = machine.object()?.at("status.certificatesExpiryDate").time().filter(|ends| *ends < case.now)?;
+        Some(Fault {
+            object: machine.reference.clone(),
+            why: format!("the certificates of {} expired on {}", machine.reference, common::date(ends)),
+            advice: "On each control plane host, run `kubeadm certs renew all` and restart the static Pods",
+        })
+    })
+}
+
+fn connection_fault(case: &Case, root: &Node, logged: Option<&str>) -> Fault {
+    let why = match (logged, own_failure(case)) {
+        (Some(error), _) => gist(error.rsplit("\": ").next().unwrap_or(error)),
+        // Up to the credential, our failure says nothing of the endpoint.
+        (None, Some((step, message))) if step > Step::Credential => message.to_owned(),
+        (None, _) => "its probe fails".into(),
+    };
+    let advice = if case.workload.is_some() {
+        "It answers from here, so look at the network between the two clusters"
+    } else {
+        "Check the endpoint's load balancer and DNS, then the API server on the control plane hosts"
+    };
+    Fault { object: root.reference.clone(), why, advice }
 }

@@ -9,7 +9,8 @@ use crate::{
     kinds,
     model::{
         Case,
-        graph::Role,
+        complaints::Complaint,
+        graph::{Node, Role},
         words::{between, gist},
     },
 };
@@ -23,65 +24,67 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
     find,
 };
 
-/// What refused, and what to do about it.
-fn refuser(case: &Case, text: &str) -> Option<(ObjectRef, &'static str)> {
-    let namespace = case.cluster.map_or("", Object::namespace);
-    let quota = ["exceeded quota: ", "failed quota: "]
-        .iter()
-        .find_map(|start| text.split_once(start)?.1.split([',', ':', ' ']).next());
-    let (object, advice) = if let Some(name) = quota.filter(|_| text.contains("is forbidden")) {
-        (ObjectRef::new("", "ResourceQuota", namespace, name), "Raise the quota, or free some of what it counts")
-    } else if let Some(name) = between(text, "ValidatingAdmissionPolicy '", "'") {
-        (
-            ObjectRef::new(kinds::VALIDATING_WEBHOOKS.0, "ValidatingAdmissionPolicy", "", name),
-            "Make the cluster's templates meet the policy, or exempt the controller from it",
-        )
-    } else if text.contains("because it is being terminated") {
-        (
-            ObjectRef::new("", "Namespace", "", namespace),
-            "The namespace is being deleted, and nothing new can be made in it",
-        )
-    } else {
-        let name = between(text, "admission webhook \"", "\" denied")?;
-        let configuration =
-            case.management.callees.iter().find(|callee| callee.name() == name).map(|callee| callee.object.reference());
-        // A provider's own webhook only validates the spec: the fault is then the object's.
-        let configuration = configuration.filter(|_| !is_capi_group(name))?;
-        (configuration, "Make the cluster's templates meet the webhook's policy, or exempt the controller from it")
-    };
-    Some((object.at(Place::Management), advice))
+/// Where the reason begins in each kind of refusal.
+const REASON_STARTS: [&str; 5] =
+    ["exceeded quota", "failed quota", "denied request", "denied the request", "unable to create new content"];
+
+#[derive(PartialEq)]
+struct Refuser {
+    object: ObjectRef,
+    advice: &'static str,
 }
 
 fn find(case: &Case) -> Vec<Cause> {
     let refused = common::complaining(case, |complaint| refuser(case, &complaint.text).filter(|_| complaint.is_firm));
-    refused
-        .into_iter()
-        .filter(|(.., nodes)| nodes[0].role != Role::Addon)
-        .map(|((object, advice), complaint, nodes)| {
-            let starts = [
-                "exceeded quota",
-                "failed quota",
-                "denied request",
-                "denied the request",
-                "unable to create new content",
-            ];
-            let reason = starts
-                .iter()
-                .find_map(|start| complaint.text.find(start))
-                .map_or(complaint.text.as_str(), |at| &complaint.text[at..]);
-            Cause::error(
-                object.clone(),
-                format!(
-                    "{object} refuses the writes that {} needs: {}",
-                    nodes[0].reference,
-                    gist(reason).trim_end_matches(']')
-                ),
-            )
-            .at(case, &nodes)
-            .ending("refuses")
-            .since(complaint.since)
-            .with([complaint.evidence.clone()])
-            .look(advice, case.kubectl_on("describe", &object, ""))
-        })
-        .collect()
+    let mut causes = Vec::new();
+    for (refuser, complaint, nodes) in refused {
+        if nodes[0].role != Role::Addon {
+            causes.push(cause(case, &refuser, complaint, &nodes));
+        }
+    }
+    causes
+}
+
+fn refuser(case: &Case, error: &str) -> Option<Refuser> {
+    let namespace = case.cluster.map_or("", Object::namespace);
+    let (object, advice) = if let Some(name) = quota_name(error) {
+        (ObjectRef::new("", "ResourceQuota", namespace, name), "Raise the quota, or free some of what it counts")
+    } else if let Some(name) = between(error, "ValidatingAdmissionPolicy '", "'") {
+        let policy = ObjectRef::new(kinds::VALIDATING_WEBHOOKS.0, "ValidatingAdmissionPolicy", "", name);
+        (policy, "Make the cluster's templates meet the policy, or exempt the controller from it")
+    } else if error.contains("because it is being terminated") {
+        let namespace = ObjectRef::new("", "Namespace", "", namespace);
+        (namespace, "The namespace is being deleted, and nothing new can be made in it")
+    } else {
+        let configuration = denying_webhook(case, error)?;
+        (configuration, "Make the cluster's templates meet the webhook's policy, or exempt the controller from it")
+    };
+    Some(Refuser { object: object.at(Place::Management), advice })
+}
+
+fn quota_name(error: &str) -> Option<&str> {
+    let (_, rest) = error.split_once("exceeded quota: ").or_else(|| error.split_once("failed quota: "))?;
+    // A cloud's own quota errors use the same words.
+    rest.split([',', ':', ' ']).next().filter(|_| error.contains("is forbidden"))
+}
+
+fn denying_webhook(case: &Case, error: &str) -> Option<ObjectRef> {
+    // A provider's own webhook only validates the spec: the fault is then the object's.
+    let name = between(error, "admission webhook \"", "\" denied").filter(|name| !is_capi_group(name))?;
+    let hook = case.management.callees.iter().find(|callee| callee.name() == name)?;
+    Some(hook.object.reference())
+}
+
+fn cause<'a>(case: &Case<'a>, refuser: &Refuser, complaint: &Complaint, nodes: &[&Node<'a>]) -> Cause {
+    let Refuser { object, advice } = refuser;
+    let start = REASON_STARTS.iter().find_map(|start| complaint.text.find(start)).unwrap_or(0);
+    let reason = gist(&complaint.text[start..]);
+    let summary =
+        format!("{object} refuses the writes that {} needs: {}", nodes[0].reference, reason.trim_end_matches(']'));
+    Cause::error(object.clone(), summary)
+        .at(case, nodes)
+        .ending("refuses")
+        .since(complaint.since)
+        .with([complaint.evidence.clone()])
+        .look(*advice, case.kubectl_on("describe", object, ""))
 }
