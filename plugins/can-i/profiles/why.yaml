@@ -21,7 +21,7 @@ needs:
       - mutatingwebhookconfigurations.admissionregistration.k8s.io
     for: checking controllers
   - {verbs: [get], namespace: "", targets: [pods/log], for: controllers' logs}
-  - {verbs: [list], namespace: "", targets: [configmaps], for: a pivot's records, weight: optional}
+  - {verbs: [list], namespace: "", targets: [configmaps], for: a pivot's records}
   - {verbs: [list], namespace: "", served: ["*.rbac.authorization.k8s.io"], for: controllers' roles, weight: optional}
   - {verbs: [list], namespace: "", served: [certificates.cert-manager.io], for: webhook certificates, weight: optional}
-  - {verbs: [get, list], namespace: "", served: ["*.toolkit.fluxcd.io"], for: following Flux, weight: optional}
+  - {verbs: [get, list], namespace: "", served: ["*.toolkit.fluxcd.io"], for: following Flux}

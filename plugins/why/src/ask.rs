@@ -74,6 +74,14 @@ pub struct Gathered {
 }
 
 impl Question {
+    fn first_reads(&self) -> Wants {
+        let mut wants = Wants::of(Weight::Vital, self.search());
+        if let Self::Cluster(Sought { name: Some(name), namespace: Some(namespace), is_confined: true }) = self {
+            wants.extend(wants::by_name(namespace, name));
+        }
+        wants
+    }
+
     /// The reads that find its Clusters.
     fn search(&self) -> Vec<Read> {
         let Self::Cluster(sought) = self else {
@@ -98,7 +106,7 @@ pub async fn gather(source: &impl Source, question: &Question, settings: &Settin
         return Err(Refusal::NoClusterApi);
     }
     let (mut subjects, now) = (Vec::new(), source.now());
-    gather::settle(source, &mut store, false, |_| Wants::of(Weight::Vital, question.search())).await;
+    gather::settle(source, &mut store, false, |_| question.first_reads()).await;
     match find(&store, question) {
         Ok(clusters) if !clusters.is_empty() => {
             subjects = gather::collect(source, &mut store, clusters, settings).await

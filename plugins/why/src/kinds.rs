@@ -5,7 +5,7 @@ use kubectl_capi_shared::{
     gitops::{FLUX_HELM, FLUX_KUSTOMIZE},
     object::{
         Object,
-        capi::{ADDONS, CORE, IPAM, RUNTIME},
+        capi::{ADDONS, CONTROL_PLANE, CORE, IPAM, RUNTIME},
     },
     report::ObjectRef,
 };
@@ -23,6 +23,7 @@ pub const MACHINE_DEPLOYMENT: Kind = (CORE, "MachineDeployment");
 pub const MACHINE_HEALTH_CHECK: Kind = (CORE, "MachineHealthCheck");
 pub const MACHINE_POOL: Kind = (CORE, "MachinePool");
 pub const MACHINE_SET: Kind = (CORE, "MachineSet");
+pub const KUBEADM_CONTROL_PLANE: Kind = (CONTROL_PLANE, "KubeadmControlPlane");
 pub const EXTENSION_CONFIG: Kind = (RUNTIME, "ExtensionConfig");
 pub const ADDRESS_CLAIM: Kind = (IPAM, "IPAddressClaim");
 

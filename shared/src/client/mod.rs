@@ -8,7 +8,7 @@ mod session;
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicI64, AtomicUsize, Ordering},
+        atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering},
     },
     time::Duration,
 };
@@ -46,6 +46,7 @@ struct Inner {
     slots: Semaphore,
     /// The server's clock minus ours, in seconds.
     skew: AtomicI64,
+    multiplexed: AtomicBool,
     requests: AtomicUsize,
     bytes: AtomicUsize,
 }
@@ -63,6 +64,7 @@ impl Client {
             connection,
             slots: Semaphore::new(CONCURRENCY),
             skew: AtomicI64::new(0),
+            multiplexed: AtomicBool::new(false),
             requests: AtomicUsize::new(0),
             bytes: AtomicUsize::new(0),
         })))
@@ -76,6 +78,11 @@ impl Client {
     pub fn now(&self) -> Timestamp {
         let now = Timestamp::now();
         now.checked_add(SignedDuration::from_secs(self.0.skew.load(Ordering::Relaxed))).unwrap_or(now)
+    }
+
+    /// Whether the server has answered over HTTP/2, where all requests share one connection.
+    pub fn is_multiplexed(&self) -> bool {
+        self.0.multiplexed.load(Ordering::Relaxed)
     }
 
     /// Requests answered, and bytes received, so far.
@@ -124,6 +131,7 @@ impl Client {
     async fn exchange(&self, session: &Session, request: &Request) -> Result<Response<Bytes>, Error> {
         let started = Instant::now();
         let (response, size) = session.exchange(request).await?;
+        self.0.multiplexed.store(response.version() == http::Version::HTTP_2, Ordering::Relaxed);
         self.0.requests.fetch_add(1, Ordering::Relaxed);
         self.0.bytes.fetch_add(size, Ordering::Relaxed);
         output::log(6, || {

@@ -76,7 +76,7 @@ fn has_no_effect<'a>(case: &Case<'a>, store: &Store, lack: &Lack<'_, 'a>, app: &
         .likely_if(error.is_none())
         .with(error.map(|text| Evidence { source: Seen::Log, text }))
         .with([lack.evidence.clone()])
-        .change(case, app, Risk::Safe, advice, command(case, "logs", app))
+        .look(advice, command(case, "logs", app))
 }
 
 fn last_error(store: &Store, app: &Object) -> Option<String> {

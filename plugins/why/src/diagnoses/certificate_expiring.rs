@@ -137,7 +137,11 @@ fn cause(case: &Case, soon: &[Expiry]) -> Cause {
     } else {
         format!("expired {} ago", age(first.ends, case.now))
     };
-    let more = if soon.len() > 1 { format!("; so will {}", count(soon.len() - 1, "other")) } else { String::new() };
+    let more = if soon.len() > 1 {
+        format!(" (and {} within 30 days)", count(soon.len() - 1, "other"))
+    } else {
+        String::new()
+    };
     let summary = format!("{} {when}, on {}{more}", first.what, common::date(first.ends));
     let dates = soon.iter().map(|expiry| format!("{}: valid until {:.0}", expiry.object, expiry.ends));
     Cause::warning(first.object.clone(), summary)

@@ -47,8 +47,13 @@ enum Blocker<'a> {
 }
 
 impl Blocker<'_> {
-    fn budget(&self) -> Option<ObjectRef> {
-        if let Self::Budget(budget, _) = self { Some(budget.clone()) } else { None }
+    /// Equal for drains that one thing blocks. Pods that will not leave one namespace are taken for one trouble.
+    fn key(&self) -> Option<(String, Option<String>)> {
+        match self {
+            Self::Budget(budget, _) => Some((budget.namespace.clone(), Some(budget.name.clone()))),
+            Self::Pod(pod) => Some((pod.namespace.clone(), None)),
+            Self::Unknown => None,
+        }
     }
 
     /// A budget that would allow nothing even with all its Pods healthy.
@@ -63,7 +68,7 @@ fn find(case: &Case) -> Vec<Cause> {
         .filter(|(_, machine)| !common::has_timeout(machine, "nodeDrainTimeout"))
         .filter_map(|(node, machine)| drain(case, node, machine))
         .filter(|drain| drain.blocker.is_hopeless() || case.has_lingered(drain.machine.meta.deleted));
-    grouped(blocked, |drain| drain.blocker.budget()).iter().map(|group| cause(case, group)).collect()
+    grouped(blocked, |drain| drain.blocker.key()).iter().map(|group| cause(case, group)).collect()
 }
 
 fn drain<'c, 'a>(case: &Case<'a>, node: &'c Node<'a>, machine: &'a Object) -> Option<Drain<'c, 'a>> {

@@ -191,5 +191,8 @@ fn is_mounted(config: &Object, path: &str) -> bool {
     let volumes = config.at("spec.clusterConfiguration.apiServer.extraVolumes").items();
     let extra = volumes.map(|volume| volume.key("mountPath").text());
     let certificates = config.at("spec.clusterConfiguration.certificatesDir").str();
-    is_patched || extra.chain(STANDARD_MOUNTS).chain(certificates).any(|mount| path.starts_with(mount))
+    is_patched
+        || extra.chain(STANDARD_MOUNTS).chain(certificates).any(|mount| {
+            path.strip_prefix(mount.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        })
 }

@@ -32,6 +32,7 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 
 /// Some Secrets are written by a controller just after the object that names them.
 const WRITTEN_SOON: i64 = 60;
+const DATA_FIELDS: [&str; 3] = ["data", "stringData", "binaryData"];
 
 struct Broken<'c, 'a> {
     target: &'c Node<'a>,
@@ -65,7 +66,7 @@ fn broken<'c, 'a>(case: &'c Case<'a>, target: &'c Node<'a>) -> Option<Broken<'c,
 fn lacked_key<'n>(node: &'n Node) -> Option<&'n str> {
     let object = node.object()?;
     let key = node.via.as_ref()?.key.as_deref()?;
-    let has_key = ["data", "stringData", "binaryData"].iter().any(|field| object.at(field).key(key).exists());
+    let has_key = DATA_FIELDS.iter().any(|field| object.at(field).key(key).exists());
     (!has_key).then_some(key)
 }
 
@@ -122,7 +123,12 @@ fn describe(case: &Case, broken: &Broken) -> (String, String) {
     let target = &broken.target.reference;
     let absence = format!("there is no {} {}", target.kind, target.path());
     if let Some(key) = broken.key {
-        let entries = broken.target.object().into_iter().flat_map(|object| object.at("data").entries());
+        let entries = broken
+            .target
+            .object()
+            .into_iter()
+            .flat_map(|object| DATA_FIELDS.map(|field| object.at(field)))
+            .flat_map(|data| data.entries());
         let keys: Vec<_> = entries.map(|(key, _)| key).collect();
         let has = if keys.is_empty() { "no keys".into() } else { format!("only {}", some_of(keys, 6)) };
         (format!("the key {key} of {target}, which is missing"), format!("{target} has {has}"))

@@ -117,6 +117,8 @@ fn cause<'a>(case: &Case<'a>, cluster: &Object, found: &Loop<'_, 'a>) -> Cause {
         let editable = if cluster.at("spec.topology").exists() { cluster } else { check };
         let edit = case.kubectl_on("edit", &editable.reference(), "");
         cause.change(case, editable, Risk::Safe, "Raise the startup timeout to longer than a boot takes", edit)
+    } else if stuck[0].role != Role::Machine {
+        cause.advise("On the next Machine's host, read /var/log/cloud-init-output.log before it is replaced")
     } else {
         let keep = case.kubectl_on("annotate", &stuck[0].reference, "cluster.x-k8s.io/skip-remediation=");
         cause.run(Risk::Safe, "Keep one Machine, and read /var/log/cloud-init-output.log on its host", keep)

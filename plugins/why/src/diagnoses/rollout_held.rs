@@ -48,7 +48,8 @@ fn on_delete<'a>(case: &Case<'a>, node: &Node<'a>) -> Cause {
         .and_below(case, &[node])
         .since(case.graph.last_moved(node))
         .seen(Seen::Spec, "the rollout strategy's type is OnDelete");
-    match case.graph.machines(node).min_by_key(|machine| machine.object().map(|machine| machine.meta.created)) {
+    let outdated = case.graph.machines(node).filter(|machine| machine.object().is_some_and(|m| !m.is_true("UpToDate")));
+    match outdated.min_by_key(|machine| machine.object().map(|machine| machine.meta.created)) {
         Some(oldest) => {
             let delete = case.kubectl_on("delete", &oldest.reference, "");
             cause.run(Risk::Disruptive, "Delete the old Machines one at a time, starting with", delete)

@@ -15,12 +15,15 @@ use kubectl_capi_shared::{
     report::{self, GapCode},
 };
 use serde_json::{Value, value::RawValue};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::{Failure, Found, LogRead, Read, Source, Unreached, admit};
 use crate::kinds;
 
 /// A workload cluster is often down, and must not hold up the answer.
 const WORKLOAD_TIMEOUT: Duration = Duration::from_secs(4);
+/// Over HTTP/1.1 each request in flight needs a connection, and a handshake costs more than waiting for a free one.
+const CONNECTIONS: usize = 8;
 const LOG_LINES: &str = "3000";
 const LOG_BYTES: &str = "8388608";
 /// A failing controller tries again every 17 minutes at the slowest.
@@ -32,17 +35,28 @@ pub struct Live {
     /// From `--workload-context` or `--workload-kubeconfig`.
     workload: Option<ConnectionArgs>,
     request_timeout: Option<Duration>,
+    connections: Semaphore,
     /// Kubeconfig Secrets as they were before redaction, by namespace and name.
     kubeconfigs: RefCell<HashMap<(String, String), Secret>>,
 }
 
 impl Live {
     pub fn new(client: Client, args: &ConnectionArgs, workload: Option<ConnectionArgs>) -> Self {
-        Self { client, workload, request_timeout: args.request_timeout, kubeconfigs: RefCell::default() }
+        Self {
+            client,
+            workload,
+            request_timeout: args.request_timeout,
+            connections: Semaphore::new(CONNECTIONS),
+            kubeconfigs: RefCell::default(),
+        }
     }
 
     pub fn client(&self) -> &Client {
         &self.client
+    }
+
+    async fn turn(&self) -> Option<SemaphorePermit<'_>> {
+        if self.client.is_multiplexed() { None } else { self.connections.acquire().await.ok() }
     }
 
     fn take_in(&self, resource: &Resource, json: &str) -> serde_json::Result<Arc<Object>> {
@@ -129,6 +143,7 @@ impl Source for Live {
             }
             .into();
         };
+        let _turn = self.turn().await;
         let mut answer = self.read_at(resource, read).await;
         // The stored version needs no conversion, and so outlives a dead webhook.
         for version in resource.versions.iter().skip(1) {
@@ -151,6 +166,7 @@ impl Source for Live {
         } else {
             request.query("tailLines", LOG_LINES).query("sinceSeconds", LOG_SECONDS)
         };
+        let _turn = self.turn().await;
         Ok(String::from_utf8_lossy(&self.client.send(request).await?).into_owned())
     }
 

@@ -58,9 +58,13 @@ impl Wants {
 }
 
 pub fn members(kind: Kind, cluster: &Object) -> Read {
-    let all = Read::within(kind, cluster.namespace());
+    labelled(kind, cluster.namespace(), cluster.name())
+}
+
+fn labelled(kind: Kind, namespace: &str, cluster: &str) -> Read {
+    let all = Read::within(kind, namespace);
     // A longer name is no label value, and the server would refuse the query.
-    if cluster.name().len() > 63 { all } else { all.labels(format!("{CLUSTER_NAME_LABEL}={}", cluster.name())) }
+    if cluster.len() > 63 { all } else { all.labels(format!("{CLUSTER_NAME_LABEL}={cluster}")) }
 }
 
 pub fn binding(cluster: &Object) -> Read {
@@ -122,18 +126,25 @@ pub fn missing(namespace: Option<&str>) -> Wants {
     wants
 }
 
+/// What can be asked for by a Cluster's name alone, and so in the same round trip as the Cluster.
+pub fn by_name(namespace: &str, cluster: &str) -> Wants {
+    let member = |kind| labelled(kind, namespace, cluster);
+    let mut wants =
+        Wants::of(Weight::Vital, [kinds::MACHINE, kinds::MACHINE_DEPLOYMENT, kinds::MACHINE_POOL].map(member));
+    wants.extend(Wants::of(
+        Weight::Extra,
+        [kinds::MACHINE_SET, kinds::MACHINE_HEALTH_CHECK, kinds::RELEASE_PROXY].map(member),
+    ));
+    let addons = [kinds::CHART_PROXY, kinds::RESOURCE_SET, kinds::KUSTOMIZATION, kinds::HELM_RELEASE];
+    wants.extend(Wants::of(Weight::Extra, addons.map(|kind| Read::within(kind, namespace))));
+    // Most control planes are this one, and its template can then be read a round sooner.
+    wants.add(Weight::Quiet, member(kinds::KUBEADM_CONTROL_PLANE));
+    wants
+}
+
 pub fn cluster(case: &Case) -> Wants {
-    let mut wants = Wants::default();
-    let Some(cluster) = case.cluster else { return wants };
-    for kind in [kinds::MACHINE, kinds::MACHINE_DEPLOYMENT, kinds::MACHINE_POOL] {
-        wants.add(Weight::Vital, members(kind, cluster));
-    }
-    for kind in [kinds::MACHINE_SET, kinds::MACHINE_HEALTH_CHECK, kinds::RELEASE_PROXY] {
-        wants.add(Weight::Extra, members(kind, cluster));
-    }
-    for kind in [kinds::CHART_PROXY, kinds::RESOURCE_SET, kinds::KUSTOMIZATION, kinds::HELM_RELEASE] {
-        wants.add(Weight::Extra, Read::within(kind, cluster.namespace()));
-    }
+    let Some(cluster) = case.cluster else { return Wants::default() };
+    let mut wants = by_name(cluster.namespace(), cluster.name());
     if case.graph.with_role(Role::Addon).any(|(_, addon)| kinds::of(addon) == kinds::RESOURCE_SET) {
         wants.add(Weight::Extra, binding(cluster));
     }
