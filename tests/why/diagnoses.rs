@@ -1,6 +1,7 @@
 //! Each diagnosis has a fixture on which it fires, and a near miss on which it stays silent.
 
 use kubectl_capi_lab::Run;
+use kubectl_capi_shared::certs::encode_base64;
 use kubectl_capi_why::codes;
 use serde_json::Value;
 
@@ -207,4 +208,31 @@ fn a_cni_daemon_set_for_another_system_is_not_blamed() {
 fn a_pod_that_somebody_left_behind_in_kube_system_is_no_alarm() {
     let world = World::healthy().with_yaml("workload Pod kube-system/debug: {status: {phase: Failed}}");
     assert_eq!(world.report(&[])["verdict"], "healthy");
+}
+
+#[test]
+fn a_crash_loop_is_not_as_old_as_a_pod_that_ran_well_for_long() {
+    let since = |age: &str| {
+        let made = format!("{{metadata: {{creationTimestamp: <-{age}>}}}}");
+        let world = World::firing("system-pod-failing")
+            .with_yaml(&format!("{{Cluster demo: {made}, workload Pod kube-system/cilium-0: {made}}}"));
+        let since: jiff::Timestamp = world.report(&[])["findings"][0]["since"].as_str().unwrap().parse().unwrap();
+        world.now.duration_since(since).as_mins()
+    };
+    assert_eq!((since("50m"), since("200d")), (50, 4));
+}
+
+#[test]
+fn a_secret_with_another_address_is_blamed_only_where_kubeadm_wrote_it() {
+    let config = kubectl_capi_lab::kubeconfig("demo", "https://127.0.0.10:6443", "", &serde_json::json!({}));
+    let secret = format!("Secret demo-kubeconfig: {{data: {{value: {}}}}}", encode_base64(config));
+    let world = World::firing("workload-unreachable").with_yaml(&secret);
+    assert_eq!(world.report(&[])["findings"][0]["object"]["kind"], "Secret");
+    let hosted = world.with_yaml(
+        "{Cluster demo: {spec: {controlPlaneRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AcmeServer}}},
+          AcmeServer demo-cp: {status: {ready: true}}, KubeadmControlPlane demo-cp: null, Machine cp-0: null}",
+    );
+    let finding = &hosted.report(&[])["findings"][0];
+    assert_eq!(finding["object"]["kind"], "Cluster");
+    assert!(finding["evidence"].to_string().contains("points at https://127.0.0.10:6443"), "{finding}");
 }

@@ -11,7 +11,7 @@ use crate::{
         complaints::{self, Complaint},
         graph::{Node, Role},
         state,
-        words::{gist, has_any, shape},
+        words::{gist, has_any, has_status, shape},
     },
 };
 
@@ -36,7 +36,6 @@ const CREDENTIAL_WORDS: &[&str] = &[
     "credential",
     "accessdenied",
     "access denied",
-    "401",
     "expiredtoken",
 ];
 const SHORTAGE_WORDS: &[&str] =
@@ -133,7 +132,7 @@ fn remedy(error: &str, is_deleting: bool) -> Option<&'static str> {
          stripping its finalizer would leak the cloud's resources"
     } else if error.starts_with("panic") {
         "This is a bug in the provider: report it with the stack trace from its log, or try another release"
-    } else if has_any(error, CREDENTIAL_WORDS) {
+    } else if has_any(error, CREDENTIAL_WORDS) || has_status(error, "401") {
         "Renew the provider's cloud credentials, or grant them what the error names"
     } else if is_deleting {
         "Remove in the cloud what still depends on it, often a load balancer or volume that the workload made. \

@@ -93,7 +93,11 @@ fn cause<'a>(case: &Case<'a>, root: &Node<'a>, cluster: &Object, failure: Failur
     let host = cluster.at("spec.controlPlaneEndpoint.host").text();
     let port = cluster.at("spec.controlPlaneEndpoint.port").int().unwrap_or(0);
     let logged = common::connection_error(case);
-    let Fault { object, why, advice } = secret_fault(case, cluster, host)
+    let secret = case.store.lookup(kinds::SECRET, cluster.namespace(), &wants::kubeconfig_name(cluster)).found();
+    let detour = secret.and_then(|secret| detour(secret, host, port));
+    // A hosted control plane may rightly give the controllers another way in.
+    let is_kubeadm = kinds::named_by(&plane.reference) == kinds::KUBEADM_CONTROL_PLANE;
+    let Fault { object, why, advice } = secret_fault(case, cluster, detour.clone().filter(|_| is_kubeadm))
         .or_else(|| certificate_fault(case, plane))
         .unwrap_or_else(|| connection_fault(case, root, logged.as_deref()));
     let summary = format!("The workload API server at {host}:{port} is unreachable from the management cluster: {why}");
@@ -106,6 +110,7 @@ fn cause<'a>(case: &Case<'a>, root: &Node<'a>, cluster: &Object, failure: Failur
         .since(failure.since)
         .with([failure.evidence])
         .with(logged.map(|text| Evidence { source: Seen::Log, text }))
+        .with(detour.map(|text| Evidence { source: Seen::Spec, text }))
         .with(ours.map(|text| Evidence { source: Seen::Probe, text }))
         .advise(advice)
         .look("Test the connection step by step", case.fetch_kubeconfig().unwrap_or_default())
@@ -116,10 +121,15 @@ fn own_failure<'a>(case: &Case<'a>) -> Option<(Step, &'a str)> {
     Some((*step, message))
 }
 
-fn secret_fault(case: &Case, cluster: &Object, host: &str) -> Option<Fault> {
+fn detour(secret: &Object, host: &str, port: i64) -> Option<String> {
+    let admin = Admin::of(secret).filter(|admin| !admin.points_at(host, port))?;
+    Some(format!("{secret} points at {}, not at the endpoint", admin.server))
+}
+
+fn secret_fault(case: &Case, cluster: &Object, detour: Option<String>) -> Option<Fault> {
     let name = wants::kubeconfig_name(cluster);
     let why = match case.store.lookup(kinds::SECRET, cluster.namespace(), &name) {
-        Lookup::Found(secret) => secret_defect(secret, host, case.now)?,
+        Lookup::Found(secret) => secret_defect(secret, case.now).or(detour)?,
         Lookup::Absent => format!("the kubeconfig Secret {name} does not exist"),
         Lookup::Gap => return None,
     };
@@ -130,7 +140,7 @@ fn secret_fault(case: &Case, cluster: &Object, host: &str) -> Option<Fault> {
     })
 }
 
-fn secret_defect(secret: &Object, host: &str, now: Timestamp) -> Option<String> {
+fn secret_defect(secret: &Object, now: Timestamp) -> Option<String> {
     let name = secret.name();
     if !secret.at("data.value").exists() {
         return Some(format!("Secret {name} has no key \"value\""));
@@ -139,12 +149,8 @@ fn secret_defect(secret: &Object, host: &str, now: Timestamp) -> Option<String> 
     if secret.meta.label(label).is_none() {
         return Some(format!("Secret {name} lacks the label {label}, so the controllers do not see it"));
     }
-    let admin = Admin::of(secret)?;
-    if let Some(ends) = admin.expires.filter(|ends| *ends < now) {
-        return Some(format!("the client certificate in Secret {name} expired on {}", common::date(ends)));
-    }
-    let is_astray = !admin.server.contains(host.trim_start_matches("https://"));
-    is_astray.then(|| format!("Secret {name} points at {}, not at the endpoint", admin.server))
+    let ends = Admin::of(secret)?.expires.filter(|ends| *ends < now)?;
+    Some(format!("the client certificate in Secret {name} expired on {}", common::date(ends)))
 }
 
 fn certificate_fault<'a>(case: &Case<'a>, plane: &Node<'a>) -> Option<Fault> {

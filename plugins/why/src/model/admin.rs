@@ -1,5 +1,6 @@
 //! What the redacted kubeconfig Secret still tells: its server, and when its certificates end.
 
+use http::Uri;
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     certs::{Certificate, decode_base64},
@@ -25,5 +26,34 @@ impl Admin {
             expires: config.users.values().find_map(|user| ends(&user.cert_data)),
             authority_expires: ends(&cluster.ca_data),
         })
+    }
+
+    /// Whether its server is this endpoint. Some providers put a scheme or a port into an endpoint's host.
+    pub fn points_at(&self, host: &str, port: i64) -> bool {
+        let Ok(server) = self.server.parse::<Uri>() else { return false };
+        let bare = |host: &str| host.trim_matches(['[', ']']).to_ascii_lowercase();
+        let as_url = host.parse::<Uri>().ok();
+        let host = as_url.as_ref().and_then(Uri::host).unwrap_or(host);
+        server.host().map(bare) == Some(bare(host)) && i64::from(server.port_u16().unwrap_or(443)) == port
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Admin;
+
+    #[test]
+    fn an_endpoint_is_compared_by_its_whole_host_and_its_port() {
+        for (server, host, port, is_same) in [
+            ("https://127.0.0.1:6443", "127.0.0.1", 6443, true),
+            ("https://127.0.0.10:6443", "127.0.0.1", 6443, false),
+            ("https://127.0.0.1:6444", "127.0.0.1", 6443, false),
+            ("https://localhost", "https://LOCALHOST", 443, true),
+            ("https://[::1]:6443", "::1", 6443, true),
+            ("no url", "127.0.0.1", 6443, false),
+        ] {
+            let admin = Admin { server: server.into(), expires: None, authority_expires: None };
+            assert_eq!(admin.points_at(host, port), is_same, "{server}");
+        }
     }
 }

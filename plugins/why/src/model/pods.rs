@@ -16,6 +16,8 @@ use crate::{
 /// A container that was killed this recently, and more than once, is still in a loop.
 const RECENT_CRASH: i64 = 30 * 60;
 const REPEATED: i64 = 3;
+/// The kubelet's longest wait between two starts of a container.
+const LONGEST_BACKOFF: i64 = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ailment {
@@ -38,6 +40,8 @@ pub struct Trouble<'a> {
     /// Completes "DaemonSet x ...".
     pub words: String,
     pub since: Option<Timestamp>,
+    /// It has been restarted again and again, however recent `since` is.
+    pub is_looping: bool,
     pub pod: Option<&'a Object>,
     pub container: &'a str,
     pub evidence: Vec<Evidence>,
@@ -140,7 +144,7 @@ impl Trouble<'_> {
             Ailment::Unschedulable => 180,
             Ailment::NotReady => 600,
         };
-        seconds_since(self.since, now) >= grace
+        self.is_looping || seconds_since(self.since, now) >= grace
     }
 }
 
@@ -168,6 +172,7 @@ pub fn trouble<'a>(
         ailment: Ailment::NotReady,
         words: "has no ready Pod".into(),
         since: app.meta.created,
+        is_looping: false,
         pod: None,
         container: "",
         evidence: vec![tally],
@@ -207,6 +212,7 @@ fn of_pod<'a>(store: &'a Store, pod: &'a Object, now: Timestamp) -> Option<Troub
         ailment: Ailment::NotReady,
         words: "is not ready".into(),
         since,
+        is_looping: false,
         pod: Some(pod),
         container: "",
         evidence: Vec::new(),
@@ -303,9 +309,21 @@ fn of_container<'a>(pod: &'a Object, status: Field<'a>, now: Timestamp, base: &T
         ),
         _ => return None,
     };
-    // A Pod in a loop is ready for a moment after each start, which resets its condition.
-    let since = if restarts >= REPEATED { pod.meta.created } else { base.since };
-    Some(Trouble { ailment, words, since, pod: Some(pod), container, evidence })
+    let is_looping = restarts >= REPEATED;
+    let since = if is_looping { loop_began(pod, ended, restarts, now) } else { base.since };
+    Some(Trouble { ailment, words, since, is_looping, pod: Some(pod), container, evidence })
+}
+
+/// A Pod in a loop is ready for a moment after each start, which resets its condition. So the loop is as old as the
+/// Pod if that many runs could fill its life. Otherwise it ran well for long, and only the last end is known.
+fn loop_began(pod: &Object, ended: Field, restarts: i64, now: Timestamp) -> Option<Timestamp> {
+    let [started, finished] = ["startedAt", "finishedAt"].map(|key| ended.key(key).time());
+    let run = started.zip(finished).map_or(0, |(started, finished)| seconds_since(Some(started), finished));
+    let longest = restarts.saturating_mul(run.saturating_add(LONGEST_BACKOFF)).saturating_mul(2);
+    if seconds_since(pod.meta.created, now) <= longest {
+        return pod.meta.created;
+    }
+    pod.failing("Ready").and_then(|ready| ready.since).into_iter().chain(finished).min().or(pod.meta.created)
 }
 
 /// What to do about it, in general.

@@ -6,6 +6,12 @@ pub fn has_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| text.contains(word))
 }
 
+/// Whether `text` holds this HTTP status by itself, and not as part of an ID or address.
+pub fn has_status(text: &str, status: &str) -> bool {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"-./".contains(c));
+    words.map(|word| word.trim_end_matches('.')).any(|word| word == status)
+}
+
 /// Errors that every healthy cluster logs now and then, and echoes of a connection that is judged elsewhere.
 pub fn is_noise(text: &str) -> bool {
     const ALWAYS: &[&str] = &[
@@ -220,6 +226,12 @@ mod tests {
     fn the_gist_of_a_cloud_error_is_its_inner_message() {
         let error = r#"failed to make a port: got 409: {"E": {"message": "No room on net 7.", "detail": ""}}"#;
         assert_eq!(gist(error), "failed to make a port: No room on net 7");
+    }
+
+    #[test]
+    fn a_status_inside_an_id_is_none() {
+        assert!(has_status("StatusCode: 401, RequestID: 7", "401") && has_status("but got 401.", "401"));
+        assert!(!has_status("no room for vm-401 in subnet-0a401f, request 9c2-401-e", "401"));
     }
 
     #[test]
