@@ -10,7 +10,7 @@ use kubectl_capi_shared::{
     report::Exit,
 };
 
-use super::{Outcome, Session, Unbegun, conduct, refusal};
+use super::{Outcome, Session, Unbegun, conduct, refusal, refusal_with};
 use crate::{
     engine::holder,
     findings::any_error,
@@ -71,9 +71,10 @@ async fn meet(session: &mut Session<'_>) -> Outcome<(Server, Server)> {
         try_join(session.greet(Side::Source, here?), session.greet(Side::Target, there)).await?;
     session.uids = Sides { source: Some(source.endpoint.uid.clone()), target: Some(target.endpoint.uid.clone()) };
     if source.endpoint.uid == target.endpoint.uid {
-        return Err(refusal(
+        return Err(refusal_with(
             "same-cluster",
             "The source and the target are one cluster: their kube-system has the same UID.",
+            "Name the source with --context or --kubeconfig, and the target with --to-context or --to-kubeconfig.",
         ));
     }
     if let Some((side, stored)) = SIDES.into_iter().zip([here, there]).find_map(|(side, stored)| Some((side, stored?)))
@@ -103,9 +104,10 @@ async fn survey(session: &mut Session<'_>, servers: Sides<&Server>) -> Outcome<(
         join(session.read_forwarding(servers.source), join(journal_home(Side::Source), journal_home(Side::Target)))
             .await;
     if let Some(side) = homeless.0.or(homeless.1) {
-        return Err(refusal(
+        return Err(refusal_with(
             "journal-namespace-missing",
             format!("The {side} has no namespace {} for the journal.", args.journal_namespace),
+            "Create it there, or give --journal-namespace one that both sides have.",
         ));
     }
     let mut selection = select(servers.source, args, &forwarding).await.map_err(|problem| match problem {

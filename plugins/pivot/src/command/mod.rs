@@ -39,6 +39,10 @@ fn refusal(code: &'static str, summary: impl Into<String>) -> Unbegun {
     Unbegun::Refused(Box::new(Finding::new(Severity::Error, code, summary)))
 }
 
+fn refusal_with(code: &'static str, summary: impl Into<String>, advice: &str) -> Unbegun {
+    Unbegun::Refused(Box::new(Finding::new(Severity::Error, code, summary).advise(advice)))
+}
+
 /// A journal, and the `resourceVersion` that it was read at.
 #[derive(Clone)]
 struct Stored {

@@ -13,7 +13,7 @@ use crate::{
     findings::{self, as_warning},
     model::{Item, Key, Sides, kinds, marks},
     plan::Plan,
-    server::{Kind, Provider, Server},
+    server::{Kind, Provider, Providers, Server},
 };
 
 const CORE_PROVIDER: &str = "cluster-api";
@@ -78,34 +78,41 @@ pub fn providers(plan: &Plan, servers: Sides<&Server>) -> Vec<Finding> {
     let Sides { source, target } = servers;
     let used: BTreeSet<_> = plan.nodes.keys().filter_map(|key| source.catalog.of(key)?.provider.as_ref()).collect();
     let with_kinds: BTreeSet<_> = source.catalog.kinds.iter().filter_map(|kind| kind.provider.as_ref()).collect();
-    let check = |(name, ours): (&String, &Provider)| {
-        let finding = match target.providers.get(name) {
-            None => error(
-                "provider-missing",
-                format!("The target lacks provider {name}, which the source has at {}.", ours.version),
-            )
-            .advise("Install it on the target: clusterctl init."),
-            Some(theirs)
-                if release(&theirs.version).zip(release(&ours.version)).is_some_and(|(theirs, ours)| theirs < ours) =>
-            {
-                let summary = format!(
-                    "Provider {name} is older on the target ({}) than on the source ({}).",
-                    theirs.version, ours.version
-                );
-                error("provider-older", summary).advise("Upgrade it on the target: clusterctl upgrade.")
-            }
-            Some(theirs) if theirs.down => {
-                error("provider-down", format!("Provider {name} is not running on the target."))
-                    .advise(format!("Look at its Deployment in namespace {}.", theirs.namespace))
-            }
-            Some(_) => return None,
+    // One that defines no kinds, such as a runtime extension, may be in use without our seeing it.
+    let (needed, idle): (Vec<_>, Vec<_>) = source
+        .providers
+        .iter()
+        .partition(|(name, ours)| used.contains(name) || (ours.in_inventory && !with_kinds.contains(name)));
+    let harmless = shortfalls(&idle, &target.providers).into_iter().map(|finding| {
+        let summary = format!("{} No moving object needs that.", finding.summary);
+        as_warning(Finding { summary, fix: Vec::new(), ..finding })
+    });
+    shortfalls(&needed, &target.providers).into_iter().chain(harmless).collect()
+}
+
+/// One finding for all the providers that the target lacks, and one for each that is older or down there.
+fn shortfalls(wanted: &[(&String, &Provider)], installed: &Providers) -> Vec<Finding> {
+    let (mut found, mut missing) = (Vec::new(), Vec::new());
+    for (name, ours) in wanted {
+        let Some(theirs) = installed.get(*name) else {
+            missing.push(format!("{name} {}", ours.version));
+            continue;
         };
-        // One that defines no kinds, such as a runtime extension, may be in use without our seeing it.
-        let matters = used.contains(name) || (ours.in_inventory && !with_kinds.contains(name));
-        let summary = format!("{} No moving object is of its kinds.", finding.summary);
-        Some(if matters { finding } else { as_warning(Finding { summary, fix: Vec::new(), ..finding }) })
-    };
-    source.providers.iter().filter_map(check).collect()
+        if release(&theirs.version).zip(release(&ours.version)).is_some_and(|(theirs, ours)| theirs < ours) {
+            let (there, here) = (&theirs.version, &ours.version);
+            let summary = format!("Provider {name} is older on the target ({there}) than on the source ({here}).");
+            found.push(error("provider-older", summary).advise("Upgrade it on the target: clusterctl upgrade."));
+        } else if theirs.down {
+            let advice = format!("Look at its Deployment in namespace {}.", theirs.namespace);
+            found.push(error("provider-down", format!("Provider {name} is not running on the target.")).advise(advice));
+        }
+    }
+    if !missing.is_empty() {
+        let noun = if missing.len() > 1 { "providers" } else { "provider" };
+        let summary = format!("The target lacks the source's {noun} {}.", some_of(&missing, missing.len()));
+        found.insert(0, error("provider-missing", summary).advise("Install the same on the target: clusterctl init."));
+    }
+    found
 }
 
 fn gate_of(item: &Item) -> Option<&'static str> {
