@@ -2,6 +2,7 @@
 
 mod completion;
 mod examples;
+mod grants;
 mod links;
 mod package;
 mod schema;

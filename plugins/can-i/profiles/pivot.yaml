@@ -1,7 +1,7 @@
 # For either side. Once there is a plan, pivot --dry-run checks exactly what that move needs.
 source: this release's kubectl capi pivot
 needs:
-  - verbs: [get, list, create, patch, delete]
+  - verbs: [get, list, create, update, patch, delete]
     targets: [clusters.cluster.x-k8s.io, secrets, configmaps]
     served: ["*.cluster.x-k8s.io"]
     except: [providers.clusterctl.cluster.x-k8s.io]

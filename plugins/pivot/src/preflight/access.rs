@@ -45,7 +45,8 @@ pub fn needs(side: Side, plan: &Plan, journal: &Journal, seen: &Sides<Snapshot>,
                 }
             }
             Side::Target if kinds::is_namespace(key) => &["create", "patch"],
-            Side::Target => &["create", "patch", "delete"],
+            // A copy is updated when its original changes in mid-copy.
+            Side::Target => &["create", "update", "patch", "delete"],
         };
         add(verbs, any(key));
     }

@@ -1,0 +1,36 @@
+//! The grants that `canI` writes for our own commands are enough to run them.
+
+use kubectl_capi_lab::{Plane, Run, wait};
+use serde_json::json;
+
+use crate::world::{Home, add_cluster, management_cluster};
+
+fn grant(home: &Home, plane: &Plane, profile: &str) {
+    let line = format!("capi canI --for {profile} -n fleet --subject {profile}-user");
+    let ask = || {
+        let mut command = home.kubectl(&line);
+        command.env("KUBECONFIG", &plane.kubeconfig);
+        command
+    };
+    plane.apply(&ask().arg("--emit-rbac").run().exits(1).stdout);
+    wait("the grant", || (ask().args(["-o", "json"]).run().json()["verdict"] == "allowed").then_some(()));
+}
+
+#[test]
+fn why_and_pivot_run_with_no_more_than_their_profiles() {
+    let (source, target, mut home) = (management_cluster("boot"), management_cluster("next"), Home::new());
+    add_cluster(&source, "fleet", "edge");
+    source.put(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"namespace": "fleet", "name": "edge-ca"}}));
+    target.namespace("fleet");
+
+    grant(&home, &source, "why");
+    home.kubeconfig = source.kubeconfig_for("why-user");
+    let report = home.kubectl("capi why edge -n fleet -o json").run().json();
+    assert_eq!((&report["verdict"], &report["gaps"]), (&json!("progressing"), &json!([])));
+
+    [&source, &target].into_iter().for_each(|side| grant(&home, side, "pivot"));
+    home.kubeconfig = source.kubeconfig_for("pivot-user");
+    let mut pivot = home.kubectl("capi pivot edge -n fleet --yes --no-wait --to-kubeconfig");
+    pivot.arg(target.kubeconfig_for("pivot-user")).run().exits(0);
+    assert_eq!([&source, &target].map(|side| side.get("", "Secret", "fleet", "edge-ca").is_some()), [false, true]);
+}
