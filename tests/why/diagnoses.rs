@@ -236,3 +236,23 @@ fn a_secret_with_another_address_is_blamed_only_where_kubeadm_wrote_it() {
     assert_eq!(finding["object"]["kind"], "Cluster");
     assert!(finding["evidence"].to_string().contains("points at https://127.0.0.10:6443"), "{finding}");
 }
+
+#[test]
+fn a_webhook_of_the_workload_cluster_is_not_sought_in_the_management_cluster() {
+    let blamed = |changes: &str, webhook: &str| {
+        let error = format!(r#"Failed: failed calling webhook "{webhook}": connection refused"#);
+        let world = World::firing("webhook-failing").with(&fixture("webhook-failing")["silent"]);
+        let report = world.with_yaml(&changes.replace("ERROR", &error)).report(&[]);
+        let objects = report["findings"].as_array().unwrap().iter().map(|finding| &finding["object"]);
+        objects.map(|object| format!("{} in {}", object["kind"], object["in"]).replace('"', "")).collect::<Vec<_>>()
+    };
+    let unknown = blamed("MachineSet demo-md-a: {conditions: ['MachinesCreated=False ERROR']}", "a.example.com");
+    assert_eq!(unknown, ["ValidatingWebhookConfiguration in workload"]);
+    let namesake = blamed(
+        "{MachineSet demo-md-a: {conditions: [MachinesCreated=True]},
+          Kustomization apps: {spec: {kubeConfig: {secretRef: {name: demo-kubeconfig}}},
+                               conditions: ['Ready=False ERROR']}}",
+        "check.acme.example.com",
+    );
+    assert_eq!(namesake, ["MachineSet in management", "Kustomization in management"]);
+}

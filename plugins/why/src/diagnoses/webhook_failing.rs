@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    object::capi::is_capi_group,
     report::{ObjectRef, Place, Risk, Seen},
     text::quote,
 };
@@ -6,11 +7,12 @@ use kubectl_capi_shared::{
 use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, grouped, here},
+    gather::Read,
     kinds,
     model::{
         Case,
         complaints::Complaint,
-        graph::Node,
+        graph::{Node, Role},
         services::{self, Callee},
         words::{between, gist, has_any},
     },
@@ -53,30 +55,41 @@ fn hooks<'a>(case: &Case<'a>) -> impl Iterator<Item = &'a Callee<'a>> {
 /// A webhook that a controller says it could not call.
 fn complained_of<'a>(case: &Case<'a>, name: &str, complaint: &Complaint, nodes: &[&Node<'a>]) -> Option<Cause> {
     let hook = hooks(case).find(|hook| hook.name() == name);
-    let why = match hook.and_then(|hook| defect(case, hook)) {
+    let defect = hook.and_then(|hook| defect(case, hook));
+    // An add-on writes into the workload cluster, which often has a webhook of the same name.
+    let is_addon = nodes.iter().all(|node| node.role == Role::Addon);
+    let why = match defect {
         Some(defect) => defect,
-        None if complaint.is_firm => innermost(&complaint.text),
+        None if complaint.is_firm && !is_addon => innermost(&complaint.text),
         None => return None,
     };
-    let object = match hook {
-        Some(hook) => here(hook.object),
-        None => {
-            ObjectRef::new(kinds::VALIDATING_WEBHOOKS.0, kinds::VALIDATING_WEBHOOKS.1, "", name).at(Place::Management)
-        }
+    let blaming = |object| {
+        let summary = format!("The webhook {name} cannot be called, so writes for {} fail: {why}", nodes[0].reference);
+        Cause::error(object, summary)
+            .at(case, nodes)
+            .since(complaint.since)
+            .with([complaint.evidence.clone()])
+            .explaining(common::consequences(case, nodes))
     };
-    let summary = format!("The webhook {name} cannot be called, so writes for {} fail: {why}", nodes[0].reference);
-    let cause = Cause::error(object, summary)
-        .at(case, nodes)
-        .since(complaint.since)
-        .with([complaint.evidence.clone()])
-        .explaining(common::consequences(case, nodes));
     Some(match hook {
-        Some(hook) => with_hook(cause, case, hook),
-        None => {
-            let list = case.kubectl("get validatingwebhookconfigurations,mutatingwebhookconfigurations");
-            cause.look("Find the webhook, and bring its server back", list)
-        }
+        Some(hook) => with_hook(blaming(here(hook.object)), case, hook),
+        None => unseen(case, name, blaming),
     })
+}
+
+/// A webhook that is known only from an error. Drains and upgrades write into the workload cluster too.
+fn unseen(case: &Case, name: &str, blaming: impl Fn(ObjectRef) -> Cause) -> Cause {
+    const LIST: &str = "get validatingwebhookconfigurations,mutatingwebhookconfigurations";
+    let object = ObjectRef::new(kinds::VALIDATING_WEBHOOKS.0, kinds::VALIDATING_WEBHOOKS.1, "", name);
+    let is_read = |kind| case.store.has_read(&Read::all(kind));
+    if !is_read(kinds::VALIDATING_WEBHOOKS) || !is_read(kinds::MUTATING_WEBHOOKS) || is_capi_group(name) {
+        return blaming(object.at(Place::Management))
+            .look("Find the webhook, and bring its server back", case.kubectl(LIST));
+    }
+    blaming(object.at(Place::Workload))
+        .likely_if(true)
+        .seen(Seen::Spec, format!("the management cluster has no webhook {name}"))
+        .look("Find the webhook in the workload cluster, and bring its server back", case.in_workload(LIST))
 }
 
 /// What follows the last quoted name or URL.
