@@ -63,7 +63,7 @@ impl Certificate {
 
     /// The SHA-256 in hex, as the API server gives it in `credential-id`.
     pub fn fingerprint(&self) -> String {
-        ring::digest::digest(&ring::digest::SHA256, &self.der).as_ref().iter().map(|b| format!("{b:02x}")).collect()
+        sha256_hex(&self.der)
     }
 
     pub fn is_valid_at(&self, time: Timestamp) -> bool {
@@ -111,6 +111,10 @@ impl Certificate {
         let algorithms = crate::net::provider().signature_verification_algorithms.all;
         algorithms.iter().any(|algorithm| algorithm.verify_signature(key, message, &own.signature_value.data).is_ok())
     }
+}
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    ring::digest::digest(&ring::digest::SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn encode_pem(label: &str, der: &[u8]) -> String {

@@ -8,6 +8,7 @@ pub mod documents;
 pub mod gitops;
 pub mod journal;
 pub mod kubeconfig;
+pub mod lists;
 pub mod net;
 pub mod object;
 pub mod output;

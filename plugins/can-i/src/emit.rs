@@ -3,7 +3,9 @@
 use kubectl_capi_shared::{
     cli::Format,
     client::Client,
-    documents, output,
+    documents,
+    lists::distinct,
+    output,
     rbac::{Access, GROUP},
     report::{Exit, Finding, Severity},
     text::some_of,
@@ -15,7 +17,6 @@ use crate::{
     inquiry::Ask,
     report::{Report, Verdict},
     server::review_all,
-    wording::distinct,
 };
 
 /// A warning if the server would not take the grant from this caller.

@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::api::rbac::v1::PolicyRule;
 use kubectl_capi_shared::{
+    certs::sha256_hex,
+    lists::{distinct, grouped},
     rbac::{ANONYMOUS, Access, GROUP, Policy, Subject},
     report::{Finding, Severity},
     text::some_of,
 };
-use ring::digest::{SHA256, digest};
 use serde::Serialize;
 use serde_json::json;
-
-use crate::wording::distinct;
 
 #[derive(Debug, Default)]
 pub struct Grant {
@@ -154,7 +153,7 @@ impl Grant {
             let summary = format!("The grant lets its holder gain further rights, through {access}.");
             warnings.push(Finding::new(Severity::Warning, "grant-escalates", summary));
         }
-        for alike in crate::wording::grouped(&self.refused, |(why, _)| *why) {
+        for alike in grouped(&self.refused, |(why, _)| *why) {
             let left_out = some_of(alike.iter().map(|(_, access)| access.to_string()), 2);
             let summary = format!("No grant is written for {left_out}: {}.", alike[0].0);
             warnings.push(Finding::new(Severity::Warning, "grant-withheld", summary));
@@ -188,8 +187,7 @@ impl Part {
     /// It depends on all of the content, so applying one grant never overwrites another.
     pub fn name(&self) -> String {
         let content = json!([self.user, self.accesses, self.labels]).to_string();
-        let hash: String =
-            digest(&SHA256, content.as_bytes()).as_ref()[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = &sha256_hex(content.as_bytes())[..12];
         let short = self.user.rsplit(':').next().unwrap_or_default().to_ascii_lowercase();
         let words = short.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let stem: String = words.flat_map(|word| word.chars().chain(['-'])).take(40).collect();

@@ -1,6 +1,7 @@
 //! The report as text.
 
 use kubectl_capi_shared::{
+    lists::{distinct, grouped},
     output::{Page, Tone},
     rbac::{Access, Subject},
     report::{Finding, Severity},
@@ -9,7 +10,7 @@ use kubectl_capi_shared::{
 
 use crate::{
     report::{Check, Holder, Outcome, Report, Verdict},
-    wording::{self, distinct, grouped},
+    wording,
 };
 
 /// Past this, a table folds alike rows, and grows only to show what is wrong.

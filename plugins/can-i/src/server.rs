@@ -10,13 +10,12 @@ use k8s_openapi::api::{
     },
 };
 use kubectl_capi_shared::{
-    client::{Client, Error, Request, escape},
+    client::{Client, Error, Request},
     discovery::Discovery,
     kubeconfig::{Connection, Credential},
     rbac::{Access, Subject, denials},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::json;
 
 use crate::inquiry::{Ask, with_groups};
 
@@ -101,11 +100,7 @@ pub async fn post_review<T: DeserializeOwned>(
     struct Review<T> {
         status: T,
     }
-    let scope = namespace.map(|name| format!("/namespaces/{}", escape(name))).unwrap_or_default();
-    let mut body = json!({"apiVersion": api_version, "kind": kind, "spec": spec});
-    body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-    let request = Request::post(format!("/apis/{api_version}{scope}/{}s", kind.to_lowercase()), &body).repeatable();
-    Ok(client.json::<Review<T>>(request).await?.status)
+    Ok(client.json::<Review<T>>(Request::review(api_version, kind, namespace, spec)).await?.status)
 }
 
 async fn who_am_i(client: &Client) -> Option<Subject> {

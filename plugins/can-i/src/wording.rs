@@ -1,9 +1,8 @@
 //! Requests, subjects and RBAC objects in words.
 
-use std::{collections::HashSet, hash::Hash};
-
 use kubectl_capi_shared::{
     discovery::Discovery,
+    lists::{distinct, grouped},
     rbac::{Access, Subject},
     report::ObjectRef,
     text::{quote, some_of},
@@ -24,25 +23,6 @@ const COMMON_SUBRESOURCES: &[&str] = &[
     "status",
     "token",
 ];
-
-/// Each item once, in the order of first mention.
-pub fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
-}
-
-/// The items with each key, in the order of first mention.
-pub fn grouped<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    let (mut places, mut groups) = (std::collections::HashMap::new(), Vec::<Vec<T>>::new());
-    for item in items {
-        let place = *places.entry(key(&item)).or_insert(groups.len());
-        match groups.get_mut(place) {
-            Some(group) => group.push(item),
-            None => groups.push(vec![item]),
-        }
-    }
-    groups
-}
 
 pub fn object(object: &ObjectRef) -> String {
     format!("{} {}", object.kind, object.path())

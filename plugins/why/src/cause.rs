@@ -164,19 +164,6 @@ impl Cause {
     }
 }
 
-/// Groups items by a key, in the order in which the keys first appear.
-pub fn grouped<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
-    for item in items {
-        let own = key(&item);
-        match groups.iter_mut().find(|(known, _)| *known == own) {
-            Some((_, group)) => group.push(item),
-            None => groups.push((own, vec![item])),
-        }
-    }
-    groups.into_iter().map(|(_, group)| group).collect()
-}
-
 /// `Machine web-1`, or `3 Machines`, with the verb that fits.
 pub fn subject(first: &ObjectRef, total: usize, one: &str, many: &str) -> String {
     if total > 1 { format!("{} {many}", count(total, &first.kind)) } else { format!("{first} {one}") }

@@ -7,6 +7,7 @@ use kubectl_capi_shared::{
         Object,
         capi::{ADDONS, CONTROL_PLANE, CORE, IPAM, RUNTIME},
     },
+    rbac::GROUP as RBAC,
     report::ObjectRef,
 };
 
@@ -14,7 +15,6 @@ use kubectl_capi_shared::{
 pub type Kind<'a> = (&'a str, &'a str);
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
-const RBAC: &str = "rbac.authorization.k8s.io";
 
 pub const CLUSTER: Kind = (CORE, "Cluster");
 pub const CLUSTER_CLASS: Kind = (CORE, "ClusterClass");

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
+use serde_json::json;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
@@ -30,6 +31,16 @@ impl Request {
 
     pub fn post(path: impl Into<String>, body: &impl Serialize) -> Self {
         Self::write(Method::POST, path.into(), "application/json", body)
+    }
+
+    /// An access or identity review, which stores nothing. A null `spec` is left out.
+    pub fn review(api_version: &str, kind: &str, namespace: Option<&str>, spec: impl Serialize) -> Self {
+        let scope = namespace.map(|name| format!("/namespaces/{}", escape(name))).unwrap_or_default();
+        let (mut body, spec) = (json!({"apiVersion": api_version, "kind": kind}), json!(spec));
+        if !spec.is_null() {
+            body["spec"] = spec;
+        }
+        Self::post(format!("/apis/{api_version}{scope}/{}s", kind.to_lowercase()), &body).repeatable()
     }
 
     pub fn put(path: impl Into<String>, body: &impl Serialize) -> Self {

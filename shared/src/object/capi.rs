@@ -12,6 +12,8 @@ pub const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
 pub const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
 /// Shared by a provider's Deployment, Pods, CRDs and webhook configurations.
 pub const PROVIDER_LABEL: &str = "cluster.x-k8s.io/provider";
+/// The value of that label on Cluster API itself.
+pub const CORE_PROVIDER: &str = "cluster-api";
 pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";
 
 /// Whether a group is Cluster API's own or a provider's.

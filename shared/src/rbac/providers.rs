@@ -7,7 +7,7 @@ use super::{Access, Subject};
 use crate::{
     object::{
         Meta, Object,
-        capi::{BOOTSTRAP, CONTROL_PLANE, CORE, INFRASTRUCTURE, PROVIDER_LABEL, is_capi_group},
+        capi::{BOOTSTRAP, CONTROL_PLANE, CORE, CORE_PROVIDER, INFRASTRUCTURE, PROVIDER_LABEL, is_capi_group},
     },
     report::ObjectRef,
 };
@@ -117,7 +117,7 @@ impl Controller {
         let own = || crds.iter().filter(|crd| crd.provider == self.provider);
         let owns = |name| own().any(|crd| crd.name == name);
         let mut needs = Needs { namespace: &self.watches, all: Vec::new() };
-        if owns(CLUSTERS) || self.provider == "cluster-api" {
+        if owns(CLUSTERS) || self.provider == CORE_PROVIDER {
             needs.as_core(crds);
         } else if own().next().is_some() {
             own().for_each(|crd| needs.as_owner(crd));

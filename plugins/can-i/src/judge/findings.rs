@@ -1,6 +1,7 @@
 //! The findings about refused requests.
 
 use kubectl_capi_shared::{
+    lists::{distinct, grouped},
     rbac::{ANONYMOUS, Access},
     report::{Finding, ObjectRef, Risk, Seen, Severity},
     text::{quote, some_of},
@@ -10,12 +11,7 @@ use super::{
     Evidence, Explained, Invocation, Reviewed,
     miss::{Kind, Miss},
 };
-use crate::{
-    authorizer,
-    inquiry::Weight,
-    server::Answer,
-    wording::{self, distinct, grouped},
-};
+use crate::{authorizer, inquiry::Weight, server::Answer, wording};
 
 const MOST_MISSES: usize = 3;
 

@@ -3,6 +3,7 @@
 use k8s_openapi::api::rbac::v1::PolicyRule;
 use kubectl_capi_shared::{
     discovery::Discovery,
+    lists::distinct,
     rbac::{Access, Binding, Fit, Subject},
     report::ObjectRef,
     text::some_of,
@@ -116,7 +117,7 @@ impl Refusal<'_> {
         let gather = |mend: fn(Fit) -> Fit, field: fn(&PolicyRule) -> Option<&Vec<String>>| {
             let near =
                 rules.iter().filter(|rule| !Fit::of(rule, access).grants() && mend(Fit::of(rule, access)).grants());
-            wording::distinct(near.filter_map(field).flatten().map(String::as_str))
+            distinct(near.filter_map(field).flatten().map(String::as_str))
         };
         let quoted = |words: &[&str]| some_of(words.iter().map(|word| format!("\"{word}\"")), 3);
         let (mut found, spelled) = (Vec::new(), access.rule_resource());
@@ -137,7 +138,7 @@ impl Refusal<'_> {
         let misfiled = rules.iter().filter(|rule| rule.resources.iter().flatten().any(|entry| *entry == spelled));
         let misfiled = misfiled
             .filter(|rule| Fit::of(rule, access) == Fit { verb: true, group: false, resource: true, name: true });
-        let groups = wording::distinct(misfiled.flat_map(|rule| rule.api_groups.iter().flatten().map(String::as_str)));
+        let groups = distinct(misfiled.flat_map(|rule| rule.api_groups.iter().flatten().map(String::as_str)));
         if !groups.is_empty() {
             let text = format!(
                 "has {spelled} in the API group {}, and the request is for \"{}\"",

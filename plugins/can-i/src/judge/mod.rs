@@ -6,6 +6,7 @@ mod miss;
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     discovery::Discovery,
+    lists::grouped,
     rbac::{ANONYMOUS, Subject},
     report::{Finding, Gap, GapCode, Source},
 };
@@ -18,7 +19,7 @@ use crate::{
     report::{Body, Check, Outcome, Report, Verdict},
     roles::Roles,
     server::Answer,
-    wording::{self, grouped},
+    wording,
 };
 
 #[derive(Debug)]

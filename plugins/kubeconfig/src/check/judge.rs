@@ -4,6 +4,7 @@ use kubectl_capi_shared::{
     client::Error,
     kubeconfig::CredentialError,
     net::{self, Step, TlsProblem},
+    rbac::ANONYMOUS,
     report::{Finding, Gap, GapCode, Report, Severity, Source},
 };
 
@@ -14,7 +15,6 @@ use super::{
     report::{Body, Entry, Identity, Verdict},
     steps,
     upstream::Lookup,
-    whoami,
 };
 
 pub fn judge(probe: &Probe) -> Report<Body> {
@@ -53,9 +53,7 @@ pub fn judge(probe: &Probe) -> Report<Body> {
             user: user.username.clone().unwrap_or_default(),
             groups: user.groups.clone().unwrap_or_default(),
         },
-        Outcome::Anonymous => {
-            Identity { user: whoami::ANONYMOUS.into(), groups: vec!["system:unauthenticated".into()] }
-        }
+        Outcome::Anonymous => Identity { user: ANONYMOUS.into(), groups: vec!["system:unauthenticated".into()] },
         Outcome::Untested | Outcome::Failed(_) => Identity::default(),
     };
     let steps = steps::list(&case, &entries, &identity, stop, verdict);

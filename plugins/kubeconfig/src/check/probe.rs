@@ -7,6 +7,7 @@ use kubectl_capi_shared::{
     client::{self, Client},
     kubeconfig::{self, Connection, Credential, Exec, InteractiveMode, Kubeconfig},
     net::{Dialer, Proxy},
+    rbac::ANONYMOUS,
 };
 use tokio::sync::Semaphore;
 
@@ -158,7 +159,7 @@ impl<'a> Prober<'a> {
             Err(error) => return (credential, Outcome::Failed(error), Timestamp::now()),
         };
         let outcome = match whoami::ask(&client).await {
-            Ok(user) if user.username.as_deref() == Some(whoami::ANONYMOUS) => Outcome::Anonymous,
+            Ok(user) if user.username.as_deref() == Some(ANONYMOUS) => Outcome::Anonymous,
             Ok(user) => {
                 Outcome::Accepted { by_certificate: by_certificate(connection, &credential, &user).await, user }
             }

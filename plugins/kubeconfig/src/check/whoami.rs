@@ -1,11 +1,13 @@
 //! Asks the server who it takes us for.
 
 use k8s_openapi::api::authentication::v1::UserInfo;
-use kubectl_capi_shared::client::{Client, Error, Request};
+use kubectl_capi_shared::{
+    client::{Client, Error, Request},
+    rbac::ANONYMOUS,
+};
 use serde::Deserialize;
 use serde_json::json;
 
-pub const ANONYMOUS: &str = "system:anonymous";
 pub const CREDENTIAL_ID: &str = "authentication.kubernetes.io/credential-id";
 
 #[derive(Deserialize)]
@@ -32,12 +34,7 @@ pub async fn ask(client: &Client) -> Result<UserInfo, Error> {
     ];
     let mut missing = None;
     for (version, kind, spec) in questions {
-        let mut review = json!({"apiVersion": version, "kind": kind});
-        if let Some(spec) = spec {
-            review["spec"] = spec;
-        }
-        let request = Request::post(format!("/apis/{version}/{}s", kind.to_lowercase()), &review).repeatable();
-        match client.json::<Review>(request).await {
+        match client.json::<Review>(Request::review(version, kind, None, spec)).await {
             Ok(answer) if answer.kind == kind => return Ok(answer.status.user_info),
             Ok(_) => break,
             Err(error) if error.code() == Some(404) => missing = Some(error),

@@ -13,6 +13,7 @@ use kubectl_capi_shared::{
     journal::{self, Forwarding, Journal, Selection, Side},
     kubeconfig,
     output::{self, Output},
+    rbac::ANONYMOUS,
     report::{Exit, Finding, Fix, Gap, Risk, Severity, Source},
     text::quote,
 };
@@ -104,7 +105,7 @@ impl Session<'_> {
     fn failure(&self, side: Side, error: &Error) -> Unbegun {
         let address = if side == Side::Source { &self.source } else { &self.pivot.target };
         let who = if address.server.is_empty() { format!("the {side}") } else { format!("the {side} ({address})") };
-        if error.code() == Some(403) && !self.args.status && !error.to_string().contains("system:anonymous") {
+        if error.code() == Some(403) && !self.args.status && !error.to_string().contains(ANONYMOUS) {
             let finding = Finding::new(Severity::Error, "permission-missing", format!("On {who}: {error}"));
             let command = format!("kubectl capi canI{} --error {}", self.flags[side], quote(&error.to_string()));
             return Unbegun::Refused(Box::new(finding.run(Risk::Safe, "See why, and the smallest grant:", command)));

@@ -11,6 +11,7 @@ use std::ops::{Index, IndexMut};
 
 pub use item::{Item, Rooting};
 use kubectl_capi_shared::{
+    certs::sha256_hex,
     journal::{self, Census, Side},
     object::capi,
     report::{ObjectRef, Place},
@@ -40,8 +41,9 @@ pub fn names<'a>(keys: impl IntoIterator<Item = &'a Key>) -> String {
     some_of(keys.into_iter().map(|key| format!("{} {}", key.kind, key.path())), 2)
 }
 
+/// Journals and stamps hold these, so it must never change.
 pub fn digest(bytes: &[u8]) -> String {
-    ring::digest::digest(&ring::digest::SHA256, bytes).as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    sha256_hex(bytes)[..32].to_owned()
 }
 
 pub fn census(members: impl IntoIterator<Item = String>) -> Census {
@@ -76,5 +78,13 @@ impl<T> Index<Side> for Sides<T> {
 impl<T> IndexMut<Side> for Sides<T> {
     fn index_mut(&mut self, side: Side) -> &mut T {
         if side == Side::Source { &mut self.source } else { &mut self.target }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stored_digest_is_the_first_half_of_sha256() {
+        assert_eq!(super::digest(b"abc"), "ba7816bf8f01cfea414140de5dae2223");
     }
 }

@@ -63,8 +63,8 @@ pub fn needs(side: Side, plan: &Plan, journal: &Journal, seen: &Sides<Snapshot>,
 }
 
 async fn may(server: &Server, attributes: Value) -> Result<bool, Error> {
-    let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": attributes}});
-    let request = Request::post("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", &review).repeatable();
+    let spec = json!({"resourceAttributes": attributes});
+    let request = Request::review("authorization.k8s.io/v1", "SelfSubjectAccessReview", None, spec);
     Ok(Field(&server.client.json::<Value>(request).await?).at("status.allowed").is_true())
 }
 

@@ -16,8 +16,6 @@ use crate::{
     server::{Kind, Provider, Providers, Server},
 };
 
-const CORE_PROVIDER: &str = "cluster-api";
-
 fn error(code: &'static str, summary: String) -> Finding {
     Finding::new(Severity::Error, code, summary)
 }
@@ -127,7 +125,7 @@ fn gate_of(item: &Item) -> Option<&'static str> {
 }
 
 pub fn gates(plan: &Plan, target: &Server) -> Vec<Finding> {
-    let off = target.providers.get(CORE_PROVIDER).into_iter().flat_map(|core| &core.gates_off);
+    let off = target.providers.get(capi::CORE_PROVIDER).into_iter().flat_map(|core| &core.gates_off);
     let check = |gate: &String| {
         let needing = plan.nodes.values().filter(|node| gate_of(node.item) == Some(gate)).map(|node| &node.item.key);
         let finding = findings::about(Side::Target, "feature-gate-off", needing, |names| {

@@ -8,7 +8,7 @@ use super::{Check, State, Write, activate, clean, freeze, look, stop, write};
 use crate::{
     appliers,
     findings::about,
-    model::{Item, Look, SIDES, Snapshot, cluster_key, kinds},
+    model::{Item, Look, Snapshot, cluster_key, kinds},
 };
 
 pub fn run(journal: &Journal, state: &State) -> Check {
@@ -43,11 +43,7 @@ pub fn run(journal: &Journal, state: &State) -> Check {
         )?;
         write(Write::disclaim(Side::Source, applier))?;
     }
-    write(
-        SIDES
-            .into_iter()
-            .flat_map(|side| state.seen[side].items.values().filter_map(move |item| Write::disclaim(side, item))),
-    )?;
+    activate::disclaim_both(state)?;
     look(state, Some(Look::Movable), Some(Look::Movable))
 }
 

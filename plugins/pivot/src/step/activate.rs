@@ -49,11 +49,12 @@ fn unmark_both(journal: &Journal, state: &State) -> Check {
     for side in SIDES {
         unmark(side, journal, &state.seen[side])?;
     }
-    write(
-        SIDES
-            .into_iter()
-            .flat_map(|side| state.seen[side].items.values().filter_map(move |item| Write::disclaim(side, item))),
-    )
+    disclaim_both(state)
+}
+
+pub fn disclaim_both(state: &State) -> Check {
+    let of_side = |side| state.seen[side].items.values().filter_map(move |item| Write::disclaim(side, item));
+    write(SIDES.into_iter().flat_map(of_side))
 }
 
 /// Add-ons wait for their bindings and releases, and Clusters for everything.

@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{ObjectRef, Risk, Seen},
     text::quote,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped, here},
+    cause::{Cause, here},
     kinds,
     model::{
         Case,
@@ -141,12 +142,10 @@ fn workload_cause<'a>(case: &Case<'a>, group: &[Failing<'_, 'a>]) -> Cause {
 /// Flux in the management cluster may have failed to apply the HelmChartProxy or ClusterResourceSet itself.
 fn never_applied(case: &Case) -> Option<Cause> {
     let cluster = case.cluster?;
-    let has_addon =
-        |lack: &Lack| case.graph.with_role(Role::Addon).any(|(_, addon)| lack.essential.is_delivered_by(addon));
     let lack = [Essential::Cni, Essential::CloudController]
         .into_iter()
         .filter_map(|essential| Lack::find(case, essential))
-        .find(|lack| lack.may_be_uninstalled() && !has_addon(lack))?;
+        .find(|lack| lack.may_be_uninstalled() && case.deliverer(lack.essential).is_none())?;
     let (applier, ready) = [kinds::KUSTOMIZATION, kinds::HELM_RELEASE]
         .into_iter()
         .flat_map(|kind| case.store.all(kind))

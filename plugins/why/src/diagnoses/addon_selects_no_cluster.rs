@@ -12,7 +12,6 @@ use crate::{
     model::{
         Case,
         addons::{self, Essential},
-        graph::Role,
         lack::Lack,
         selector,
         words::has_any,
@@ -41,12 +40,10 @@ struct Miss<'a> {
 }
 
 fn find(case: &Case) -> Vec<Cause> {
-    let has_addon =
-        |lack: &Lack| case.graph.with_role(Role::Addon).any(|(_, addon)| lack.essential.is_delivered_by(addon));
     [Essential::Cni, Essential::CloudController]
         .into_iter()
         .filter_map(|essential| Lack::find(case, essential))
-        .filter(|lack| lack.may_be_uninstalled() && !has_addon(lack))
+        .filter(|lack| lack.may_be_uninstalled() && case.deliverer(lack.essential).is_none())
         // Unseen, it may have been installed some other way, and be starting.
         .filter(|lack| lack.apps.is_some() || case.has_lingered(lack.since))
         .filter_map(|lack| Some(cause(case, &lack, &nearest_miss(case, &lack)?)))

@@ -1,11 +1,12 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     report::{Evidence, Risk, Seen},
     text::count,
 };
 
 use super::Diagnosis;
 use crate::{
-    cause::{Cause, grouped},
+    cause::Cause,
     kinds,
     model::{
         Case,

@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{Seen, Severity},
     text::count,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::Diagnosis;
 use crate::{
-    cause::{Cause, grouped},
+    cause::Cause,
     gather::Store,
     kinds,
     model::{

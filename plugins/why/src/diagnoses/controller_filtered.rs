@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{Risk, Seen},
     text::quote,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped, here},
+    cause::{Cause, here},
     kinds,
     model::{
         Case,
@@ -27,7 +28,7 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 
 const LABEL: &str = "cluster.x-k8s.io/watch-filter";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Filter<'a> {
     Namespace(&'a str),
     Label(&'a str),

@@ -1,8 +1,8 @@
-use kubectl_capi_shared::{report::Seen, text::near};
+use kubectl_capi_shared::{lists::grouped, report::Seen, text::near};
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped},
+    cause::Cause,
     gather::Read,
     kinds,
     model::{Case, controllers, graph::Node, seconds_since},

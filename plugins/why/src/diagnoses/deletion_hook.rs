@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{Risk, Seen},
     text::quote,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     model::{Case, graph::Node},
 };
 

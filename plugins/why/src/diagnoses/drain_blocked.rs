@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{Evidence, ObjectRef, Place, Risk, Seen},
     text::{quote, some_of},
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     gather::Store,
     kinds,
     model::{

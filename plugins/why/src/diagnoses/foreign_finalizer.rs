@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{Risk, Seen},
     text::quote,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::Diagnosis;
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     kinds,
     model::{Case, controllers, graph::Node},
 };

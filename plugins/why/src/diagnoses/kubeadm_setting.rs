@@ -1,11 +1,12 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{Risk, Seen},
 };
 
 use super::Diagnosis;
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     kinds,
     model::{
         Case,

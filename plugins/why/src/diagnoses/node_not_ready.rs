@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use kubectl_capi_shared::{
+    lists::grouped,
     object::{Condition, Object},
     report::{ObjectRef, Place, Risk, Seen},
     text::some_of,
@@ -9,7 +10,7 @@ use kubectl_capi_shared::{
 
 use super::Diagnosis;
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     gather::Lookup,
     kinds,
     model::{
@@ -34,7 +35,7 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
 const BLIP: i64 = 60;
 
 /// Completes "Node x ..." and "2 Nodes ...".
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Verbs {
     one: &'static str,
     many: &'static str,

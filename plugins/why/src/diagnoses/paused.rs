@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::{Object, capi::PAUSED_ANNOTATION},
     report::{GapCode, Risk, Seen},
     text::count,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped},
+    cause::Cause,
     model::{
         Case, Management,
         graph::{Node, Role},

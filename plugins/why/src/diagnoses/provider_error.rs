@@ -1,10 +1,13 @@
 use std::collections::BTreeSet;
 
-use kubectl_capi_shared::report::{Confidence, Risk};
+use kubectl_capi_shared::{
+    lists::grouped,
+    report::{Confidence, Risk},
+};
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     gather::Lookup,
     model::{
         Case,

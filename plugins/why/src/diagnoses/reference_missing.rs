@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{Risk, Seen, Severity},
     text::{near, some_of},
@@ -8,7 +9,7 @@ use kubectl_capi_shared::{
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     gather::Read,
     kinds,
     model::{

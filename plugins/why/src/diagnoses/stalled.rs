@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Condition,
     report::{Evidence, Seen},
     text::age,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::Diagnosis;
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     model::{
         Case, complaints, conditions, events,
         graph::{Node, Role},

@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::Object,
     report::{ObjectRef, Risk},
     text::some_of,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped},
+    cause::Cause,
     gather::Store,
     kinds,
     model::{

@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::{Condition, Object},
     report::{Evidence, Risk, Seen},
     text::quote,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::Diagnosis;
 use crate::{
-    cause::{Cause, grouped, subject},
+    cause::{Cause, subject},
     model::{
         Case,
         graph::{Node, Role},

@@ -1,4 +1,5 @@
 use kubectl_capi_shared::{
+    lists::grouped,
     object::capi::is_capi_group,
     report::{ObjectRef, Place, Risk, Seen},
     text::quote,
@@ -6,7 +7,7 @@ use kubectl_capi_shared::{
 
 use super::{Diagnosis, common};
 use crate::{
-    cause::{Cause, grouped, here},
+    cause::{Cause, here},
     gather::Read,
     kinds,
     model::{

@@ -98,15 +98,12 @@ impl Live {
     }
 
     async fn workload_client(&self, namespace: &str, cluster: &str) -> Result<Client, client::Error> {
-        let request_timeout = self.request_timeout.filter(|timeout| !timeout.is_zero()).or(Some(WORKLOAD_TIMEOUT));
+        let timeout = self.request_timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(WORKLOAD_TIMEOUT);
         if let Some(args) = &self.workload {
             // A credential plugin gets its usual time.
             let connection = kubeconfig::connection(args)?;
             let credential = kubeconfig::Credential::obtain(&connection).await?;
-            return Client::with_credential(
-                kubeconfig::connection(&ConnectionArgs { request_timeout, ..args.clone() })?,
-                &credential,
-            );
+            return Client::with_credential(kubeconfig::Connection { timeout, ..connection }, &credential);
         }
         let name = format!("{cluster}-kubeconfig");
         let bytes = self
@@ -117,7 +114,10 @@ impl Live {
         let missing =
             || kubeconfig::Error::File { file: format!("from Secret {name}"), problem: "it has no key `value`".into() };
         let config = Kubeconfig::parse(&bytes.ok_or_else(missing)?, None)?;
-        Client::new(config.select_untrusted(&ConnectionArgs { request_timeout, ..ConnectionArgs::default() })?).await
+        Client::new(
+            config.select_untrusted(&ConnectionArgs { request_timeout: Some(timeout), ..ConnectionArgs::default() })?,
+        )
+        .await
     }
 }
 

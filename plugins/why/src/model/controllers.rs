@@ -11,7 +11,6 @@ use crate::{
     kinds::{self, Kind},
 };
 
-const CORE_PROVIDER: &str = "cluster-api";
 /// How many unlabelled controllers are suspected of a kind that nobody claims.
 const MOST_SUSPECTS: usize = 4;
 
@@ -51,7 +50,7 @@ impl<'a> Controller<'a> {
     }
 
     pub fn is_core(&self) -> bool {
-        self.provider() == Some(CORE_PROVIDER)
+        self.provider() == Some(capi::CORE_PROVIDER)
             || (self.provider().is_none() && self.deployment.name() == "capi-controller-manager")
     }
 

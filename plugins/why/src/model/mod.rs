@@ -140,6 +140,11 @@ impl<'a> Case<'a> {
         self.topology.as_ref().filter(|_| node.role == Role::Cluster)
     }
 
+    /// The first of the Cluster's add-ons that should deliver this.
+    pub fn deliverer(&self, essential: addons::Essential) -> Option<&'a Object> {
+        self.graph.with_role(Role::Addon).map(|(_, addon)| addon).find(|addon| essential.is_delivered_by(addon))
+    }
+
     /// The workload cluster's namespaces that add-ons were installed into.
     pub fn addon_namespaces(&self) -> Vec<&'a str> {
         self.graph

@@ -19,7 +19,7 @@ const REPEATED: i64 = 3;
 /// The kubelet's longest wait between two starts of a container.
 const LONGEST_BACKOFF: i64 = 300;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Ailment {
     OutOfMemory,
     Crashing,

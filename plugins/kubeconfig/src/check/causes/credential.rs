@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use kubectl_capi_shared::{
     certs::{Certificate, decode_base64},
     kubeconfig::Claims,
+    rbac::ANONYMOUS,
     redact::{REDACTED, Secret},
     report::{Finding, Seen},
     text::{near, quote, some_of},
@@ -178,7 +179,7 @@ pub fn anonymous(case: &Case) -> Finding {
         .iter()
         .find(|slip| slip.entry.as_ref().is_some_and(|(what, name)| *what == "user" && Some(&**name) == user));
     match (case.auth.method, user, &case.trial.withheld) {
-        _ if connection.user.as_user.as_deref() == Some("system:anonymous") => {
+        _ if connection.user.as_user.as_deref() == Some(ANONYMOUS) => {
             says("anonymous", "You impersonate the anonymous user").advise("Drop --as, or the user entry's `as`")
         }
         _ if !connection.is_https() => says("plain-http", "No credential is sent over plain HTTP").advise("Put https:// in `server`"),

@@ -41,6 +41,15 @@ impl Case<'_> {
         self.flags.flags_for(self.connection().context.as_deref())
     }
 
+    fn whoami(&self) -> String {
+        format!("kubectl{} auth whoami", self.target())
+    }
+
+    /// For what only this client cannot do.
+    fn unsupported(&self, summary: impl Into<String>) -> Finding {
+        error("unsupported", summary).run(Risk::Safe, "kubectl may well get through; ask it", self.whoami())
+    }
+
     /// A command that sets one field of the cluster entry, in the file that holds it.
     fn set_cluster(&self, flag: &str, value: &str) -> Option<String> {
         let Connection { cluster, cluster_name, .. } = self.connection();

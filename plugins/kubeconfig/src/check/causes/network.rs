@@ -3,7 +3,7 @@
 use kubectl_capi_shared::{
     certs::Certificate,
     net::{self, Error, TlsProblem},
-    report::{Finding, Risk, Seen},
+    report::{Finding, Seen},
     text::some_of,
 };
 
@@ -90,11 +90,7 @@ fn tls(case: &Case, address: &str, problem: &TlsProblem, served: &[Certificate])
             secret::refetch(case, finding, "Get a kubeconfig with the renewed CA")
         }
         (TlsProblem::Unsupported(_), _) => {
-            error("unsupported", format!("TLS with {address} could not be tested: {problem}.")).run(
-                Risk::Safe,
-                "kubectl may well get through; ask it",
-                format!("kubectl{} auth whoami", case.target()),
-            )
+            case.unsupported(format!("TLS with {address} could not be tested: {problem}."))
         }
         (TlsProblem::NotTls, _) => error("not-tls", format!("What listens at {address} does not speak TLS."))
             .advise("Check the port; for kubectl proxy, `server` starts with http://"),

@@ -10,14 +10,13 @@ use super::{Case, error, sentence};
 use crate::check::flavor;
 
 pub fn unobtainable(case: &Case, cause: &E) -> Finding {
-    let whoami = format!("kubectl{} auth whoami", case.target());
-    let by_hand = |finding: Finding, text| finding.run(Risk::Safe, text, &whoami);
+    let by_hand = |finding: Finding, text| finding.run(Risk::Safe, text, case.whoami());
     match cause {
         E::Unusable(problem) if problem.contains("_PROXY") || problem.contains("_proxy") || problem.starts_with("proxy-url") => {
             error("proxy-invalid", format!("{problem}.")).advise("Write it as http://HOST:PORT")
         }
         E::Unusable(_) => error("credential-unusable", sentence(cause)).advise(super::credential::renewal(case)),
-        E::Unsupported(_) => by_hand(error("unsupported", sentence(cause)), "kubectl may well get through; ask it"),
+        E::Unsupported(_) => case.unsupported(sentence(cause)),
         E::RemovedProvider(name) => {
             let advice = match name.as_str() {
                 "gcp" => "Install gke-gcloud-auth-plugin, and run gcloud container clusters get-credentials again",

@@ -3,7 +3,7 @@
 use kubectl_capi_shared::{
     client::Error,
     net::{self, Step},
-    report::{Finding, Risk, Seen},
+    report::{Finding, Seen},
     text::shorten,
 };
 
@@ -58,11 +58,7 @@ pub fn unanswered(case: &Case, cause: &Error) -> (Step, Finding) {
         Error::Timeout(_) | Error::Cut(_) => error("no-answer", format!("{address} took the request, but {said}."))
             .advise("Check the API server, its authentication webhook and any load balancer before it"),
         Error::Api { code: 307 | 308, .. } => {
-            error("unsupported", "The server redirects, and this client follows no redirect.").run(
-                Risk::Safe,
-                "kubectl may well get through; ask it",
-                format!("kubectl{} auth whoami", case.target()),
-            )
+            case.unsupported("The server redirects, and this client follows no redirect.")
         }
         Error::Api { code: code @ (429 | 500..), .. } => {
             error("server-error", format!("The server answers {code}, and does not say who you are."))

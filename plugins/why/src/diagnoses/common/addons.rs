@@ -19,7 +19,7 @@ pub fn undelivered<'c, 'a>(case: &'c Case<'a>, node: &Node<'a>) -> Option<Lack<'
         case.graph.upwards(node).filter(|above| above.role == Role::Addon).filter_map(Node::object).collect();
     let top = chain.last()?;
     let is_its = |essential: Essential| {
-        let by_another = case.graph.with_role(Role::Addon).any(|(_, addon)| essential.is_delivered_by(addon));
+        let by_another = case.deliverer(essential).is_some();
         chain.iter().any(|addon| essential.is_delivered_by(addon))
             || (!by_another && !Essential::ALL.iter().any(|other| other.is_delivered_by(top)))
     };
@@ -66,8 +66,7 @@ pub fn is_overdue(case: &Case, lack: &Lack) -> bool {
 pub fn uninstalled<'a>(case: &Case<'a>, lack: &Lack<'_, 'a>, summary: String) -> Cause {
     let nodes = || lack.nodes.iter().map(|node| workload::reference(node));
     let object = case.graph.root().map(|root| root.reference.clone()).or_else(|| nodes().next()).unwrap_or_default();
-    let claimed = case.graph.with_role(Role::Addon).find(|(_, addon)| lack.essential.is_delivered_by(addon));
-    let claimed = claimed.map(|(_, addon)| Evidence {
+    let claimed = case.deliverer(lack.essential).map(|addon| Evidence {
         source: Seen::Status,
         text: format!("{addon} should deliver it, and reports no error"),
     });

@@ -1,15 +1,12 @@
 //! Finding the objects that complain of something.
 
-use kubectl_capi_shared::report::Confidence;
+use kubectl_capi_shared::{lists::grouped, report::Confidence};
 
-use crate::{
-    cause::grouped,
-    model::{
-        Case,
-        complaints::{self, Complaint},
-        graph::{Node, Role},
-        words,
-    },
+use crate::model::{
+    Case,
+    complaints::{self, Complaint},
+    graph::{Node, Role},
+    words,
 };
 
 /// The nodes with a complaint that `key` recognises, grouped by that key, the deepest first.
