@@ -108,9 +108,9 @@ pub struct Cluster {
     pub uid: String,
     /// `spec.paused` before the pivot.
     pub paused: Option<bool>,
-    /// Its Machines and their provider IDs, once the copy is verified.
+    /// Its Machines and their provider IDs, once the copy is verified. Without a digest they are not compared.
     pub machines: Census,
-    /// How many of them had no Node, and so are not waited for.
+    /// How many Machines and MachinePools had no Node or were not provisioned, and so are not waited for.
     pub without_node: usize,
 }
 

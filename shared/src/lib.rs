@@ -6,6 +6,7 @@ pub mod client;
 pub mod discovery;
 pub mod documents;
 pub mod gitops;
+mod holder;
 pub mod journal;
 pub mod kubeconfig;
 pub mod lists;

@@ -102,6 +102,37 @@ fn unpausing_is_never_advised_in_mid_pivot_or_when_that_is_unknown() {
     }
 }
 
+/// The fixture's journal with some of its text replaced, on a Cluster that is not paused.
+fn with_journal(world: World, edits: &[(&str, &str)]) -> World {
+    let mut change = fixture("pivot-under-way")["fires"].take();
+    change.as_object_mut().unwrap().remove("Cluster demo");
+    let text = &mut change["ConfigMap kube-system/capi-pivot"]["data"]["journal"];
+    *text = edits.iter().fold(text.as_str().unwrap().to_owned(), |text, (from, to)| text.replace(from, to)).into();
+    world.with(&change)
+}
+
+#[test]
+fn an_unfinished_pivot_shows_on_its_unpaused_target_and_hides_no_cause() {
+    let adopting = [(r#""side": "source", "phase": "copy""#, r#""side": "target", "phase": "adopt""#)];
+    let report = with_journal(World::healthy(), &adopting).report(&[]);
+    assert_eq!(
+        (&report["verdict"], column(&report["findings"], "code")),
+        (&"degraded".into(), vec!["pivot-under-way"])
+    );
+    let report = with_journal(World::firing("provider-error"), &adopting).report(&[]);
+    assert_eq!(column(&report["findings"], "code"), ["provider-error", "pivot-under-way"]);
+}
+
+#[test]
+fn a_pivot_has_stopped_as_soon_as_another_run_may_take_it_over() {
+    for (age, state) in [("10s", "is running"), ("20s", "has stopped")] {
+        let holder =
+            format!(r#""holder": {{"host": "", "realm": "", "pid": 1, "run": "r", "heartbeat": "<-{age}>"}}, "id""#);
+        let report = with_journal(World::healthy(), &[(r#""id""#, &holder)]).report(&[]);
+        assert!(column(&report["findings"], "summary")[0].contains(state), "{report:#}");
+    }
+}
+
 #[test]
 fn a_machine_seen_without_its_parts_while_it_is_replaced_is_no_fault() {
     let world = World::firing("in-progress").with_yaml("KubeadmConfig w-0: null");

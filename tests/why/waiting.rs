@@ -23,7 +23,9 @@ fn it_outlasts_a_missing_cluster_a_restart_and_a_cause_that_clears() {
         &["demo", "-n", "team", "--wait", "--timeout", "10m", "--skip-workload", "-v", "1"],
     );
     let waiter = std::thread::spawn(move || waiting.run());
-    asks_for("/configmaps");
+    // Each look asks once, so the second request shows that the first look has its answer.
+    asks_for("/clusters/demo");
+    asks_for("/clusters/demo");
     plane.stop_apiserver();
     asks_for("/apis");
     plane.start_apiserver();

@@ -12,9 +12,8 @@ use kubectl_capi_shared::{
 
 use super::{Outcome, Session, Unbegun, conduct, refusal, refusal_with};
 use crate::{
-    engine::holder,
     findings::any_error,
-    model::{SIDES, Sides, namespace_key},
+    model::{SIDES, Sides, namespace_key, random_id},
     plan::Plan,
     preflight::{
         self, fitness,
@@ -127,7 +126,7 @@ async fn survey(session: &mut Session<'_>, servers: Sides<&Server>) -> Outcome<(
         Endpoint { kubeconfig: file.map(|file| file.to_string_lossy().into_owned()), ..servers[side].endpoint.clone() }
     };
     let mut journal = Journal {
-        id: holder::random_id(),
+        id: random_id(),
         side: Side::Source,
         phase: Phase::Freeze,
         started: Timestamp::now(),

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use kubectl_capi_shared::{
-    journal::{self, Journal, Phase, Side},
+    journal::{self, Holder, Journal, Phase, Side},
     output,
     report::{Finding, Fix, Risk, Severity},
     text::quote,
@@ -14,10 +14,10 @@ use crate::{
     appliers,
     args::Args,
     engine::{
-        Engine, Halt, Pace, holder,
+        Engine, Halt, Pace,
         lock::{Lock, record_key},
     },
-    model::{Sides, names},
+    model::{Sides, names, random_id},
     progress::Progress,
     report::{Holds, Verdict},
     server::Server,
@@ -46,7 +46,7 @@ pub async fn run(session: &mut Session<'_>, start: Start<'_>) -> Outcome {
     let Start { stores, keepers, versions, journal, state } = start;
     let (is_new, pace) = (versions == Sides::default(), Pace::new(session.args.timeout));
     let key = record_key(&session.args.journal_namespace, journal::JOURNAL_NAME);
-    let lock = Lock::new(keepers, key, holder::this_process(), journal.clone(), versions, pace);
+    let lock = Lock::new(keepers, key, Holder::this_process(random_id()), journal.clone(), versions, pace);
     let (progress, interrupted) = (Progress::new(session.pivot.objects.len()), Cell::new(false));
     let work = async {
         match lock.save(&journal).await {

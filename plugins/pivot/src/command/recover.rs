@@ -4,13 +4,12 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
 use kubectl_capi_shared::{
-    journal::{Journal, Phase, Side},
+    journal::{Holder, Journal, Phase, Side},
     output,
 };
 
 use super::{Outcome, Session, Stored, Unbegun, conduct, refusal, status};
 use crate::{
-    engine::{holder, lock::EXPIRY},
     model::{SIDES, Sides},
     render,
     report::Verdict,
@@ -112,16 +111,16 @@ async fn check_lost(session: &mut Session<'_>, lost: Side, journal: &Journal) ->
 async fn await_holder(session: &Session<'_>, side: Side, server: &Server, stored: &Stored) -> Outcome<()> {
     let Some(holder) = &stored.journal.holder else { return Ok(()) };
     let silent = Duration::try_from(server.client.now().duration_since(holder.heartbeat)).unwrap_or_default();
-    let Some(left) = EXPIRY.checked_sub(silent) else { return Ok(()) };
+    let Some(left) = Holder::EXPIRY.checked_sub(silent) else { return Ok(()) };
     let who = format!("process {} on {}", holder.pid, holder.host);
     let busy = || Err(refusal("pivot-under-way", format!("This pivot is being run by {who}.")));
-    match holder::is_running(holder, &holder::this_process()) {
+    match holder.is_alive() {
         Some(true) => return busy(),
         Some(false) => return Ok(()),
         None => {}
     }
     if output::is_interactive() {
-        output::note(&format!("Waiting up to {EXPIRY:?} to see whether {who} still runs this pivot."));
+        output::note(&format!("Waiting up to {:?} to see whether {who} still runs this pivot.", Holder::EXPIRY));
     }
     let started = Instant::now();
     while started.elapsed() < left {

@@ -7,12 +7,7 @@ use kubectl_capi_shared::{
 };
 
 use super::{Outcome, Session};
-use crate::{
-    engine::{holder, lock::EXPIRY},
-    report::Verdict,
-    server::Server,
-    store::Store,
-};
+use crate::{report::Verdict, server::Server, store::Store};
 
 const MOST_MOVES: usize = 3;
 
@@ -39,10 +34,7 @@ pub async fn run(session: &mut Session<'_>) -> Outcome {
     let (journal, now) = (stored.journal, server.now());
     session.describe_unfinished(&journal, here);
     let began = format!("It began {} ago.", age(journal.started, now));
-    let running = journal.holder.as_ref().filter(|holder| {
-        now.duration_since(holder.heartbeat).unsigned_abs() < EXPIRY
-            && holder::is_running(holder, &holder::this_process()) != Some(false)
-    });
+    let running = journal.holder.as_ref().filter(|holder| holder.is_recent(now) && holder.is_alive() != Some(false));
     let finding = match running {
         Some(holder) => {
             let summary = format!(

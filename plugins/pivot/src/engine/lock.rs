@@ -18,8 +18,6 @@ use crate::{
 const HEARTBEAT: Duration = Duration::from_secs(4);
 /// A holder that has not renewed the lock for this long writes nothing until it has.
 const LEASE: Duration = Duration::from_secs(10);
-/// After this, another run may take over.
-pub const EXPIRY: Duration = Duration::from_secs(15);
 
 pub fn record_key(namespace: &str, name: &str) -> Key {
     Key::new("", "ConfigMap", namespace, name)

@@ -1,7 +1,6 @@
 //! Carries out the steps. It decides nothing about the objects: after any doubt it looks again and asks [`step::next`].
 
 mod forward;
-pub mod holder;
 pub mod lock;
 mod pace;
 mod remove;

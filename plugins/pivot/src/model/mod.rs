@@ -10,6 +10,7 @@ mod snapshot;
 use std::ops::{Index, IndexMut};
 
 pub use item::{Item, Rooting};
+use jiff::Timestamp;
 use kubectl_capi_shared::{
     certs::sha256_hex,
     journal::{self, Census, Side},
@@ -18,6 +19,7 @@ use kubectl_capi_shared::{
     text::some_of,
 };
 pub use reference::Reference;
+use ring::rand::{SecureRandom, SystemRandom};
 pub use snapshot::{Look, Snapshot};
 
 /// Names an object on either side.
@@ -44,6 +46,14 @@ pub fn names<'a>(keys: impl IntoIterator<Item = &'a Key>) -> String {
 /// Journals and stamps hold these, so it must never change.
 pub fn digest(bytes: &[u8]) -> String {
     sha256_hex(bytes)[..32].to_owned()
+}
+
+/// For a pivot, or for one run of it.
+pub fn random_id() -> String {
+    let mut seed = [0; 16];
+    // The time and the process id are unique enough on their own.
+    let _ = SystemRandom::new().fill(&mut seed);
+    digest(format!("{seed:?} {} {}", Timestamp::now(), std::process::id()).as_bytes())[..12].to_owned()
 }
 
 pub fn census(members: impl IntoIterator<Item = String>) -> Census {

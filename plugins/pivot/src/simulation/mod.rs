@@ -17,7 +17,7 @@ use model::Port;
 use crate::{
     appliers::{self, Appliers},
     engine::{
-        Engine, Halt, Pace, holder,
+        Engine, Halt, Pace,
         lock::{Lock, record_key},
     },
     model::{Key, Look, Sides, Snapshot, cluster_key},
@@ -122,7 +122,14 @@ fn drive(world: &World, journal: Journal, state: State, weather: Weather) -> Run
     let ports = Sides::from_fn(|side| Port { side, run: &run, weather, writes: &writes, dice: &dice });
     let stores = Sides::from_fn(|side| (weather.lost != Some(side)).then_some(&ports[side]));
     let pace = Pace { tick: Duration::ZERO, timeout: Duration::from_secs(60) };
-    let lock = Lock::new(stores, journal_key(), holder::this_process(), journal.clone(), versions, pace);
+    let lock = Lock::new(
+        stores,
+        journal_key(),
+        journal::Holder::this_process(crate::model::random_id()),
+        journal.clone(),
+        versions,
+        pace,
+    );
     let (progress, interrupted) = (Progress::default(), Cell::new(false));
     let engine = Engine { stores, lock: &lock, state, pace, progress: &progress, interrupted: &interrupted };
     let work = async { lock.save(&journal).await.map(|()| engine)?.run().await };

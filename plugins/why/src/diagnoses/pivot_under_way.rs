@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use kubectl_capi_shared::{
-    journal::{self, Journal},
+    journal::{self, Journal, Side},
     object::Object,
     report::Seen,
     text::quote,
@@ -9,7 +9,7 @@ use kubectl_capi_shared::{
 use super::{Diagnosis, common};
 use crate::{
     cause::{Cause, here},
-    model::{Case, seconds_since, state},
+    model::{Case, state},
 };
 
 pub const DIAGNOSIS: Diagnosis = Diagnosis {
@@ -19,18 +19,17 @@ pub const DIAGNOSIS: Diagnosis = Diagnosis {
         A pivot pauses a Cluster on both sides, so that at most one of them manages it. Never unpause it by hand:
         two management clusters would then drive the same machines.
 
-        If no pivot is running any more, `kubectl capi pivot --status` says which side holds what, and how to resume
-        or abort.",
+        It is unfinished until the target's controllers have adopted the Machines, even if the Cluster looks well. If no
+        pivot is running any more, `kubectl capi pivot --status` says which side holds what, and how to resume or abort.",
     find,
 };
-
-/// A running pivot renews its heartbeat every few seconds.
-const DEAD_AFTER: i64 = 60;
 
 struct Pivot {
     summary: String,
     since: Option<Timestamp>,
     is_running: bool,
+    /// This is the target, and its controllers have been given the Cluster.
+    is_handed_over: bool,
 }
 
 fn find(case: &Case) -> Vec<Cause> {
@@ -42,7 +41,7 @@ fn find(case: &Case) -> Vec<Cause> {
     let mut causes = Vec::new();
     for (map, journal) in case.management.journals() {
         let pivot = match journal {
-            Ok(journal) if moves(&journal, namespace, name) => recorded(&journal, case.now),
+            Ok(journal) if moves(&journal, namespace, name) => recorded(case, &journal),
             Err(problem) if case.cluster.is_some_and(state::is_paused) => suspected(map, &problem),
             _ => continue,
         };
@@ -57,23 +56,25 @@ fn moves(journal: &Journal, namespace: &str, name: &str) -> bool {
     clusters.any(|cluster| cluster.name == name && (namespace.is_empty() || cluster.namespace == namespace))
 }
 
-fn recorded(journal: &Journal, now: Timestamp) -> Pivot {
-    let heartbeat = journal.holder.as_ref().map(|holder| holder.heartbeat);
-    let is_running = seconds_since(heartbeat, now) < DEAD_AFTER;
+fn recorded(case: &Case, journal: &Journal) -> Pivot {
+    let is_running = journal.holder.as_ref().is_some_and(|holder| holder.is_recent(case.now));
     let state = if is_running { "is running" } else { "has stopped" };
     let Journal { source, target, phase, side, .. } = journal;
     let (from, to) = (&source.address, &target.address);
     let summary = format!("A pivot of this Cluster from {from} to {to} {state} in phase {phase}; this is its {side}");
-    Pivot { summary, since: Some(journal.started), is_running }
+    let is_unpaused = case.cluster.is_some_and(|cluster| !state::is_paused(cluster));
+    let is_handed_over = *side == Side::Target && phase.is_committed() && is_unpaused;
+    Pivot { summary, since: Some(journal.started), is_running, is_handed_over }
 }
 
 fn suspected(map: &Object, problem: &journal::Error) -> Pivot {
     let summary = format!("A pivot may have paused this Cluster, and its journal cannot be read: {problem}");
-    Pivot { summary, since: map.meta.created, is_running: false }
+    Pivot { summary, since: map.meta.created, is_running: false, is_handed_over: false }
 }
 
 fn cause(case: &Case, map: &Object, pivot: Pivot) -> Cause {
-    let root = Vec::from_iter(case.graph.root());
+    // After the handover the pivot explains nothing, and must not hide what keeps the target from adopting the Cluster.
+    let root = Vec::from_iter(case.graph.root().filter(|_| !pivot.is_handed_over));
     let advice = if pivot.is_running {
         "Let it finish, and do not unpause anything"
     } else {
@@ -88,5 +89,5 @@ fn cause(case: &Case, map: &Object, pivot: Pivot) -> Cause {
         .since(pivot.since)
         .seen(Seen::Status, format!("the journal is ConfigMap {}", map.reference().path()))
         .look(advice, status);
-    Cause { blocks: true, ..cause }
+    Cause { blocks: !pivot.is_handed_over, ..cause }
 }

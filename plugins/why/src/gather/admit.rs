@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use kubectl_capi_shared::{
     discovery::Resource,
-    journal,
+    journal::{self, Journal},
     object::{Field, Object, capi::PAUSED_ANNOTATION},
     redact,
 };
@@ -64,13 +64,26 @@ pub fn admit(mut value: Value) -> Object {
             _ => {}
         }
     }
-    let is_journal = kind == "ConfigMap" && Field(&value).at("metadata.labels").key(journal::LABEL).exists();
-    redact::object(if is_journal { "" } else { &kind }, &mut value);
+    redact::object(if is_pivot_record(&value) { "" } else { &kind }, &mut value);
     let mut object = Object::from(value);
     object.meta.managers.retain(|manager| manager.subresource != "status");
     object.meta.managers.iter_mut().for_each(|manager| manager.fields = pause_fields(Field(&manager.fields)));
     object.meta.managers.shrink_to_fit();
     object
+}
+
+fn is_pivot_record(value: &Value) -> bool {
+    value["kind"] == "ConfigMap" && Field(value).at("metadata.labels").key(journal::LABEL).exists()
+}
+
+/// Takes a holder whose process has ended on this host out of a pivot's journal, since judging cannot ask the host.
+pub fn forget_dead_holder(value: &mut Value) {
+    if is_pivot_record(value)
+        && let Ok(mut journal) = Journal::from_data(Field(value).key("data"))
+        && journal.holder.take_if(|holder| holder.is_alive() == Some(false)).is_some()
+    {
+        value["data"] = journal.to_data();
+    }
 }
 
 fn pause_fields(fields: Field) -> Value {

@@ -60,7 +60,8 @@ impl Live {
     }
 
     fn take_in(&self, resource: &Resource, json: &str) -> serde_json::Result<Arc<Object>> {
-        let value = admit::from_json(resource, json)?;
+        let mut value = admit::from_json(resource, json)?;
+        admit::forget_dead_holder(&mut value);
         if (resource.group.as_str(), resource.kind.as_str()) == kinds::SECRET {
             self.keep_kubeconfig(&value);
         }

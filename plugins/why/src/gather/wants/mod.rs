@@ -139,6 +139,8 @@ pub fn by_name(namespace: &str, cluster: &str) -> Wants {
     wants.extend(Wants::of(Weight::Extra, addons.map(|kind| Read::within(kind, namespace))));
     // Most control planes are this one, and its template can then be read a round sooner.
     wants.add(Weight::Quiet, member(kinds::KUBEADM_CONTROL_PLANE));
+    // A pivot is not over when its target is unpaused, and only the journal shows that.
+    wants.add(Weight::Quiet, Management::pivot_records());
     wants
 }
 
