@@ -6,6 +6,8 @@ use crate::{object::Meta, report::ObjectRef};
 
 pub const FLUX_KUSTOMIZE: &str = "kustomize.toolkit.fluxcd.io";
 pub const FLUX_HELM: &str = "helm.toolkit.fluxcd.io";
+/// The group of flux-operator's ResourceSets.
+pub const FLUX_OPERATOR: &str = "fluxcd.controlplane.io";
 pub const ARGO: &str = "argoproj.io";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +37,8 @@ pub struct Applier {
 
 /// The applier that an object's own labels and annotations name.
 pub fn applier(kind: &str, meta: &Meta) -> Option<Applier> {
-    let flux = |group: &str, kind| {
-        let (name, namespace) = (meta.label(&format!("{group}/name"))?, meta.label(&format!("{group}/namespace"))?);
+    let flux = |prefix: &str, group: &str, kind| {
+        let (name, namespace) = (meta.label(&format!("{prefix}/name"))?, meta.label(&format!("{prefix}/namespace"))?);
         Some(Applier { tool: Tool::Flux, object: ObjectRef::new(group, kind, namespace, name) })
     };
     let argo = || {
@@ -58,7 +60,11 @@ pub fn applier(kind: &str, meta: &Meta) -> Option<Applier> {
         let namespace = meta.annotation("meta.helm.sh/release-namespace").unwrap_or_default();
         Some(Applier { tool: Tool::Helm, object: ObjectRef::new("", "release", namespace, name) })
     };
-    flux(FLUX_KUSTOMIZE, "Kustomization").or_else(|| flux(FLUX_HELM, "HelmRelease")).or_else(argo).or_else(helm)
+    flux(FLUX_KUSTOMIZE, FLUX_KUSTOMIZE, "Kustomization")
+        .or_else(|| flux(FLUX_HELM, FLUX_HELM, "HelmRelease"))
+        .or_else(|| flux("resourceset.fluxcd.controlplane.io", FLUX_OPERATOR, "ResourceSet"))
+        .or_else(argo)
+        .or_else(helm)
 }
 
 #[cfg(test)]

@@ -121,7 +121,7 @@ pub struct Suspension {
     pub kind: String,
     pub namespace: String,
     pub name: String,
-    /// Flux's `spec.suspend` or Argo CD's `spec.syncPolicy.automated`, as it was.
+    /// Flux's `spec.suspend`, a ResourceSet's reconcile annotation or Argo CD's `spec.syncPolicy.automated`, as it was.
     pub before: Value,
 }
 

@@ -102,7 +102,7 @@ fn a_failure_ends_with_which_side_holds_what_and_a_command_that_works() {
     let last: Vec<_> = stdout.lines().rev().take(6).collect();
     assert!(last[5].contains(&scene.source.proxy.url) && last[5].contains("holds all of it"), "{stdout}");
     assert_eq!(scene.target.writes().iter().filter(|write| write.contains("/machines")).count(), 1);
-    scene.between(&scene.target, &scene.source, "--abort --yes").run().exits(1).says("not from this source");
+    scene.assert_refused(&mut scene.between(&scene.target, &scene.source, "--abort"), "wrong-sides");
 
     let mut status = kubectl_capi_lab::command(crate::scene::BINARY);
     status.env("KUBECONFIG", &scene.source.proxy.kubeconfig).args(["--status", "--journal-namespace"]);

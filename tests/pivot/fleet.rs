@@ -14,7 +14,7 @@ pub const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
 pub const FINALIZER: &str = "example.com/teardown";
 
 /// A group, the label of its CRDs, and its kinds. A kind that starts with `Global` is cluster-scoped.
-pub const GROUPS: [(&str, &str, &[&str]); 12] = [
+pub const GROUPS: [(&str, &str, &[&str]); 13] = [
     (
         "cluster.x-k8s.io",
         MOVABLE,
@@ -33,6 +33,7 @@ pub const GROUPS: [(&str, &str, &[&str]); 12] = [
     ("ipam.cluster.x-k8s.io", HIERARCHY, &["InClusterIPPool"]),
     ("kustomize.toolkit.fluxcd.io", "", &["Kustomization"]),
     ("helm.toolkit.fluxcd.io", "", &["HelmRelease"]),
+    ("fluxcd.controlplane.io", "", &["ResourceSet"]),
     ("argoproj.io", "", &["Application", "ApplicationSet"]),
     ("example.com", "", &["Bucket"]),
 ];
@@ -158,6 +159,7 @@ impl Fleet {
         self.add("Machine", &name, &[&format!("{owner}/{cluster}")], part(spec))
             .with("Machine", &name, json!({"status": provisioned("Machine", &name)}))
             .add("CloudMachine", &name, &[&machine], part(json!({"providerID": format!("cloud://{name}")})))
+            .with("CloudMachine", &name, json!({"status": provisioned("CloudMachine", &name)}))
             .add("KubeadmConfig", &name, &[&machine], part(json!({"format": "cloud-config"})))
             .secret(&name, &[&format!("KubeadmConfig/{name}")])
     }
@@ -236,6 +238,7 @@ pub fn provisioned(kind: &str, name: &str) -> Value {
                             "lastTransitionTime": "2026-01-01T00:00:00Z"}],
         }),
         "Machine" => json!({"phase": "Running", "nodeRef": {"name": name}}),
+        "CloudMachine" => json!({"initialization": {"provisioned": true}}),
         _ => json!({}),
     }
 }
@@ -268,34 +271,26 @@ pub fn cluster_id(object: &Value) -> String {
     format!("Cluster {}/{name}", text(object, "/metadata/namespace"))
 }
 
-/// The two invariants, for the objects in `moving`, and that no controller has been shown a live deletion.
-#[track_caller]
-pub fn assert_safe(moving: &[String], source: &Objects, target: &Objects) {
-    let active = |side: &Objects| {
-        let guarded =
-            moving.iter().filter_map(|id| side.get(id)).filter(|object| GUARDED.contains(&text(object, "/kind")));
-        guarded.filter(|object| !is_paused(object, side.get(&cluster_id(object)))).map(id).collect::<Vec<_>>()
+/// How the two promises are broken for the objects in `moving`, if they are. Each side gives an object by its [`id`].
+pub fn broken_promise<'a>(
+    moving: &[String],
+    source: impl Fn(&str) -> Option<&'a Value>,
+    target: impl Fn(&str) -> Option<&'a Value>,
+) -> Option<String> {
+    let judge = |side: &dyn Fn(&str) -> Option<&'a Value>| {
+        let mut guarded =
+            moving.iter().filter_map(|id| side(id)).filter(|object| GUARDED.contains(&text(object, "/kind")));
+        let managed = guarded.find(|object| !is_paused(object, side(&cluster_id(object)))).map(id);
+        let is_gone = |id: &&String| side(id).is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null());
+        (managed, moving.iter().find(is_gone))
     };
-    let (here, there) = (active(source), active(target));
-    assert!(here.is_empty() || there.is_empty(), "both sides manage it: {here:?} and {there:?}");
-    let lacks = |side: &Objects| {
-        moving
-            .iter()
-            .find(|id| side.get(*id).is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null()))
-            .cloned()
-    };
-    assert!(
-        lacks(source).is_none() || lacks(target).is_none(),
-        "no side has all: {:?}, {:?}",
-        lacks(source),
-        lacks(target)
-    );
-    for (side, active) in [(source, here), (target, there)] {
-        assert!(
-            active.is_empty() || lacks(side).is_none(),
-            "{active:?} is managed on a side that lacks {:?}",
-            lacks(side)
-        );
+    match (judge(&source), judge(&target)) {
+        ((Some(here), _), (Some(there), _)) => Some(format!("both sides manage it: {here} and {there}")),
+        ((_, Some(here)), (_, Some(there))) => Some(format!("no side has all: {here} and {there} are gone")),
+        ((Some(managed), Some(gone)), _) | (_, (Some(managed), Some(gone))) => {
+            Some(format!("{managed} is managed on a side that lacks {gone}"))
+        }
+        _ => None,
     }
 }
 

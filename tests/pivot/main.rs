@@ -4,6 +4,9 @@
 mod crashes;
 mod fleet;
 mod moves;
+mod providers;
 mod refusals;
 mod scene;
 mod side;
+mod sleeps;
+mod trouble;

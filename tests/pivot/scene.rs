@@ -213,11 +213,8 @@ impl Scene {
     /// For a move of everything.
     #[track_caller]
     pub fn assert_safe(&self) {
-        fleet::assert_safe(
-            &Vec::from_iter(self.before.keys().cloned()),
-            &self.source.objects(),
-            &self.target.objects(),
-        );
+        let (moving, [source, target]) = (Vec::from_iter(self.before.keys().cloned()), self.sides().map(Side::objects));
+        assert_eq!(fleet::broken_promise(&moving, |id| source.get(id), |id| target.get(id)), None);
         self.assert_no_teardown();
     }
 

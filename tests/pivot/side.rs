@@ -74,6 +74,8 @@ pub struct Controllers {
     /// They do not report their pause.
     pub silent: AtomicBool,
     pub stopped: AtomicBool,
+    /// The provider finds none of its machines.
+    pub cut_off_from_the_cloud: AtomicBool,
 }
 
 impl Controllers {
@@ -127,8 +129,9 @@ impl Controllers {
             }
             return;
         }
+        let is_blind = object["kind"] == "CloudMachine" && self.cut_off_from_the_cloud.load(SeqCst);
         let mut status =
-            if paused { json!({}) } else { fleet::provisioned(text(object, "/kind"), text(meta, "/name")) };
+            if paused || is_blind { json!({}) } else { fleet::provisioned(text(object, "/kind"), text(meta, "/name")) };
         if !self.silent.load(SeqCst) {
             let paused = if paused { "True" } else { "False" };
             status["conditions"] =

@@ -5,6 +5,7 @@ mod examples;
 mod grants;
 mod links;
 mod package;
+mod pivots;
 mod schema;
 mod shadow;
 mod world;

@@ -23,6 +23,10 @@ needs:
   - {verbs: [list], namespace: "", targets: [secrets, configmaps], for: credentials in providers' namespaces, weight: optional}
   - verbs: [list, patch]
     namespace: ""
-    served: [kustomizations.kustomize.toolkit.fluxcd.io, helmreleases.helm.toolkit.fluxcd.io, applications.argoproj.io]
+    served:
+      - kustomizations.kustomize.toolkit.fluxcd.io
+      - helmreleases.helm.toolkit.fluxcd.io
+      - resourcesets.fluxcd.controlplane.io
+      - applications.argoproj.io
     for: --suspend-gitops
     weight: optional

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use kubectl_capi_shared::{
     gitops::{self, Tool},
     journal::{Side, Suspension},
-    object::{Field, Meta, Object},
+    object::{Field, Object},
     report::{Finding, Risk},
     text::quote,
 };
@@ -30,35 +30,47 @@ pub fn key_of(suspension: &Suspension) -> Key {
     Key::new(&suspension.group, &suspension.kind, &suspension.namespace, &suspension.name)
 }
 
-fn is_argo(key: &Key) -> bool {
-    key.api_group == gitops::ARGO
-}
+/// flux-operator's annotation that stops a ResourceSet.
+const RECONCILE: &str = "fluxcd.controlplane.io/reconcile";
+const DISABLED: &str = "disabled";
 
 /// The field that decides whether it applies by itself.
-pub fn switch(applier: &Item) -> &Value {
-    applier.at(if is_argo(&applier.key) { "spec.syncPolicy.automated" } else { "spec.suspend" }).0
+pub fn switch(applier: &Item) -> Value {
+    match applier.key.api_group.as_str() {
+        gitops::ARGO => applier.at("spec.syncPolicy.automated").0.clone(),
+        gitops::FLUX_OPERATOR => json!(applier.annotations.get(RECONCILE)),
+        _ => applier.at("spec.suspend").0.clone(),
+    }
 }
 
 /// The patch that sets [`switch`].
 pub fn set_switch(key: &Key, value: &Value) -> Value {
-    if is_argo(key) {
-        json!({"spec": {"syncPolicy": {"automated": value}}})
-    } else {
-        json!({"spec": {"suspend": value}})
+    match key.api_group.as_str() {
+        gitops::ARGO => json!({"spec": {"syncPolicy": {"automated": value}}}),
+        gitops::FLUX_OPERATOR => json!({"metadata": {"annotations": {RECONCILE: value}}}),
+        _ => json!({"spec": {"suspend": value}}),
     }
 }
 
 /// The value of [`switch`] that stops it.
 pub fn off(key: &Key) -> Value {
-    if is_argo(key) { Value::Null } else { json!(true) }
+    match key.api_group.as_str() {
+        gitops::ARGO => Value::Null,
+        gitops::FLUX_OPERATOR => json!(DISABLED),
+        _ => json!(true),
+    }
 }
 
 pub fn is_on(key: &Key, switch: &Value) -> bool {
-    if is_argo(key) { !switch.is_null() && switch["enabled"] != false } else { *switch != true }
+    match key.api_group.as_str() {
+        gitops::ARGO => !switch.is_null() && switch["enabled"] != false,
+        gitops::FLUX_OPERATOR => !Field(switch).text().eq_ignore_ascii_case(DISABLED),
+        _ => *switch != true,
+    }
 }
 
 pub fn is_live(applier: &Item) -> bool {
-    is_on(&applier.key, switch(applier))
+    is_on(&applier.key, &switch(applier))
 }
 
 /// A suspension is noticed only by the next run.
@@ -72,15 +84,39 @@ pub fn is_busy(applier: &Item) -> bool {
 
 pub fn suspension(applier: &Item) -> Suspension {
     let Key { api_group: group, kind, namespace, name, .. } = applier.key.clone();
-    Suspension { group, kind, namespace, name, before: switch(applier).clone() }
+    Suspension { group, kind, namespace, name, before: switch(applier) }
+}
+
+/// Whether it applies to the cluster that it is in.
+pub fn is_local(applier: &Item) -> bool {
+    let destination = applier.at("spec.destination");
+    destination.key("name").str().is_none_or(|name| name == "in-cluster")
+        && destination.key("server").str().is_none_or(|server| server.contains("kubernetes.default"))
+        && !applier.at("spec.kubeConfig").exists()
+}
+
+/// Whether an object's `mark` means this applier. Argo CD leaves its own namespace out.
+pub fn is_named_by(applier: &Key, mark: &Key) -> bool {
+    kinds::is(applier, &mark.api_group, &mark.kind)
+        && applier.name == mark.name
+        && (mark.namespace.is_empty() || applier.namespace == mark.namespace)
+}
+
+/// Argo CD's older mark. Charts set this label too, so it counts only when there is an Application of that name.
+pub fn has_instance_label(item: &Item, applier: &Key) -> bool {
+    applier.api_group == gitops::ARGO && item.labels.get("app.kubernetes.io/instance") == Some(&applier.name)
+}
+
+/// `flags` send it to the applier's side.
+pub fn patch_command(applier: &Key, patch: &Value, flags: &str) -> String {
+    let (kind, patch) = (format!("{}.{}", applier.kind.to_lowercase(), applier.api_group), patch.to_string());
+    let (namespace, kind, name) = (quote(&applier.namespace), quote(&kind), quote(&applier.name));
+    format!("kubectl{flags} -n {namespace} patch {kind} {name} --type merge -p {}", quote(&patch))
 }
 
 /// What it says that it applied to the cluster that it is in.
 fn inventory(applier: &Item) -> HashSet<Key> {
-    let destination = applier.at("spec.destination");
-    let local = destination.key("name").str().is_none_or(|name| name == "in-cluster")
-        && destination.key("server").str().is_none_or(|server| server.contains("kubernetes.default"));
-    if !local || applier.at("spec.kubeConfig").exists() {
+    if !is_local(applier) {
         return HashSet::new();
     }
     let status: Object = applier.observed();
@@ -119,16 +155,8 @@ impl<'a> Appliers<'a> {
     }
 
     fn applying(&mut self, item: &Item, inventories: &[(&'a Item, HashSet<Key>)]) -> Vec<&'a Item> {
-        let (labels, annotations) = (item.labels.clone(), item.annotations.clone());
-        let meta = Meta { name: item.key.name.clone(), labels, annotations, ..Meta::default() };
-        let marked = gitops::applier(&item.key.kind, &meta);
-        let is_marked = |key: &Key| {
-            marked.as_ref().map(|marked| &marked.object).is_some_and(|named| {
-                kinds::is(key, &named.api_group, &named.kind)
-                    && key.name == named.name
-                    && (named.namespace.is_empty() || key.namespace == named.namespace)
-            })
-        };
+        let marked = gitops::applier(&item.key.kind, &item.meta());
+        let is_marked = |key: &Key| marked.as_ref().is_some_and(|marked| is_named_by(key, &marked.object));
         match &marked {
             Some(marked) if marked.tool == Tool::Helm => drop(self.helm_releases.insert(marked.object.clone())),
             Some(marked) if !inventories.iter().any(|(applier, _)| is_marked(&applier.key)) => {
@@ -136,10 +164,8 @@ impl<'a> Appliers<'a> {
             }
             _ => {}
         }
-        // Charts set this label too, so it counts only when there is an Application of that name.
-        let is_instance = |key: &Key| is_argo(key) && meta.label("app.kubernetes.io/instance") == Some(&key.name);
         let applies = |(applier, inventory): &&(&'a Item, HashSet<Key>)| {
-            inventory.contains(&item.key) || is_marked(&applier.key) || is_instance(&applier.key)
+            inventory.contains(&item.key) || is_marked(&applier.key) || has_instance_label(item, &applier.key)
         };
         inventories.iter().filter(applies).map(|(applier, _)| *applier).collect()
     }
@@ -196,10 +222,7 @@ pub fn still_suspended(suspensions: &[Suspension], flags: &str) -> Option<Findin
     let warning =
         "First take the moved objects out of what the source syncs from Git, or they are built again. Then resume";
     let resume = |finding: Finding, (i, (key, suspension)): (usize, &(Key, &Suspension))| {
-        let (kind, patch) =
-            (format!("{}.{}", key.kind.to_lowercase(), key.api_group), set_switch(key, &suspension.before));
-        let (namespace, kind, name, patch) = (quote(&key.namespace), quote(&kind), quote(&key.name), patch.to_string());
-        let command = format!("kubectl{flags} -n {namespace} patch {kind} {name} --type merge -p {}", quote(&patch));
+        let command = patch_command(key, &set_switch(key, &suspension.before), flags);
         finding.run(Risk::Disruptive, format!("{} {key}:", if i == 0 { warning } else { "Then" }), command)
     };
     Some(ours.iter().enumerate().fold(findings::as_warning(finding), resume))

@@ -30,7 +30,8 @@ pub fn report(page: &mut Page, report: &Report) {
         (Verdict::Unfinished, Some(phase)) => {
             (Tone::Warn, format!("The pivot of {subject} is unfinished, in phase {phase}"))
         }
-        (Verdict::Unfinished | Verdict::Unknown, _) => (Tone::Unsure, "The pivot may have begun".into()),
+        (Verdict::Unfinished, None) => (Tone::Warn, format!("The pivot of {subject} was taken over by another run")),
+        (Verdict::Unknown, _) => (Tone::Unsure, "The pivot may have begun".into()),
         (Verdict::Done, _) => {
             (Tone::Good, format!("Moved {subject} ({})", count(of_fate(pivot, Fate::Move).count(), "object")))
         }

@@ -59,7 +59,7 @@ pub async fn run(session: &mut Session<'_>) -> Outcome {
         (session.findings, session.gaps) = (Vec::new(), Vec::new());
     }
     let sides = Sides { source: Some(&source), target: Some(&target) };
-    conduct::run(session, conduct::Start { stores: sides, keepers: sides, versions: Sides::default(), journal, state })
+    conduct::run(session, conduct::Start { stores: sides, keepers: sides, stored: Sides::default(), journal, state })
         .await
 }
 

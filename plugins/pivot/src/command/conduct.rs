@@ -9,13 +9,13 @@ use kubectl_capi_shared::{
     text::quote,
 };
 
-use super::{Outcome, Session, Unbegun, refusal};
+use super::{Outcome, Session, Unbegun};
 use crate::{
     appliers,
     args::Args,
     engine::{
-        Engine, Halt, Pace,
-        lock::{Lock, record_key},
+        Engine, Halt, Lock, Pace,
+        record::{self, Stored},
     },
     model::{Sides, names, random_id},
     progress::Progress,
@@ -29,8 +29,8 @@ pub struct Start<'a> {
     pub stores: Sides<Option<&'a Server>>,
     /// The sides that keep a journal.
     pub keepers: Sides<Option<&'a Server>>,
-    /// Of the journals to take over; none for a new pivot.
-    pub versions: Sides<Option<String>>,
+    /// The journals to take over; none for a new pivot.
+    pub stored: Sides<Option<Stored>>,
     pub journal: Journal,
     pub state: State,
 }
@@ -43,37 +43,35 @@ pub fn backup_folder(args: &Args) -> Outcome<Option<String>> {
 }
 
 pub async fn run(session: &mut Session<'_>, start: Start<'_>) -> Outcome {
-    let Start { stores, keepers, versions, journal, state } = start;
-    let (is_new, pace) = (versions == Sides::default(), Pace::new(session.args.timeout));
-    let key = record_key(&session.args.journal_namespace, journal::JOURNAL_NAME);
-    let lock = Lock::new(keepers, key, Holder::this_process(random_id()), journal.clone(), versions, pace);
+    let Start { stores, keepers, stored, journal, state } = start;
+    let has_original = state.seen.source.clusters(&journal.selection).next().is_some();
     let (progress, interrupted) = (Progress::new(session.pivot.objects.len()), Cell::new(false));
-    let work = async {
-        match lock.save(&journal).await {
-            Err(Halt::Locked(side)) if !is_new || lock.unlock().await.is_ok() => return Err(side),
-            Err(halt) => return Ok(Err(halt)),
-            Ok(()) => {}
-        }
-        Ok(Engine { stores, lock: &lock, state, pace, progress: &progress, interrupted: &interrupted }.run().await)
-    };
+    let pace = Pace { timeout: session.args.timeout, real_time: true, interrupted: &interrupted, progress: &progress };
+    let key = record::key(&session.args.journal_namespace, journal::JOURNAL_NAME);
+    let lock = Lock::new(keepers, key, Holder::this_process(random_id()), journal, &stored, pace);
+    let mut engine = Engine::new(stores, &lock, state, pace);
     let outcome = tokio::select! {
         biased;
-        () = await_signals(&interrupted) => Ok(Err(Halt::Interrupted)),
-        outcome = work => outcome,
+        () = await_signals(&interrupted) => Err(Halt::Interrupted),
+        outcome = engine.run() => outcome,
     };
     progress.stop();
-    let outcome =
-        outcome.map_err(|side| refusal("pivot-under-way", format!("Another run has just taken the {side}'s lock.")))?;
+    session.findings.append(&mut engine.notes);
     let journal = lock.journal().await;
-    let Err(halt) = outcome else { return Ok(finished(session, &journal)) };
-    session.findings.extend(explain(session, halt));
+    let Err(halt) = outcome else { return Ok(finished(session, &journal, has_original)) };
     let stored = tokio::time::timeout(RELEASE_TIME, lock.release()).await.ok().flatten();
-    let side = if keepers.source.is_some() { Side::Source } else { Side::Target };
-    session.describe_unfinished(&stored.filter(|stored| stored.id == journal.id).unwrap_or(journal), side);
-    Ok(Verdict::Unfinished)
+    if let Halt::Busy(_) | Halt::Locked(_) = halt {
+        session.describe_taken_over();
+    } else {
+        let side = if keepers.source.is_some() { Side::Source } else { Side::Target };
+        session.describe_unfinished(&stored.filter(|stored| stored.id == journal.id).unwrap_or(journal), side);
+    }
+    let verdict = if matches!(halt, Halt::Busy(_)) { Verdict::Refused } else { Verdict::Unfinished };
+    session.findings.extend(explain(session, halt));
+    Ok(verdict)
 }
 
-/// Whoever stopped the run wants its last words more than a tidy lock, which runs out anyway.
+/// The report matters more than the release of the lock, which runs out anyway.
 const RELEASE_TIME: std::time::Duration = std::time::Duration::from_secs(5);
 
 /// The first signal asks for a stop at a safe point. This returns at the second.
@@ -105,9 +103,11 @@ fn explain(session: &Session, halt: Halt) -> Vec<Finding> {
     match halt {
         Halt::Stopped(findings) => findings,
         Halt::Interrupted => error("interrupted", "Interrupted.".into()),
-        Halt::Locked(side) => {
-            error("lock-lost", format!("Another run has taken over the {side}'s journal, so this one stopped."))
-        }
+        Halt::Busy(side) => error("pivot-under-way", format!("Another run has just taken the {side}'s lock.")),
+        Halt::Locked(side) => error(
+            "lock-lost",
+            format!("Another run took over the {side}'s journal, so this one stopped. That run may have ended since."),
+        ),
         Halt::Request { side, action, error: cause } => error(
             "request-failed",
             format!("Could not {action} on the {side}: {}", cause.with_next_step(&session.flags[side])),
@@ -115,10 +115,13 @@ fn explain(session: &Session, halt: Halt) -> Vec<Finding> {
     }
 }
 
-fn finished(session: &mut Session, journal: &Journal) -> Verdict {
+fn finished(session: &mut Session, journal: &Journal, has_original: bool) -> Verdict {
     const GIVEN_UP: &str = "was given up for lost: if it ever returns, run the same command without vouching";
     let is_abort = journal.phase == Phase::Abort;
     let mut holds = if is_abort { Holds::RESTORED } else { Holds::MOVED };
+    if is_abort && !has_original {
+        holds.source = "no longer has the clusters: something else deleted them";
+    }
     match session.lost() {
         Some(Side::Source) => holds.source = GIVEN_UP,
         Some(Side::Target) => holds.target = GIVEN_UP,

@@ -20,7 +20,7 @@ use kubectl_capi_shared::{
 
 use crate::{
     args::Args,
-    engine::lock::record_key,
+    engine::record::{self, Stored},
     model::{Look, Sides, Snapshot},
     render,
     report::{Holds, Pivot, Report, Verdict},
@@ -42,13 +42,6 @@ fn refusal(code: &'static str, summary: impl Into<String>) -> Unbegun {
 
 fn refusal_with(code: &'static str, summary: impl Into<String>, advice: &str) -> Unbegun {
     Unbegun::Refused(Box::new(Finding::new(Severity::Error, code, summary).advise(advice)))
-}
-
-/// A journal, and the `resourceVersion` that it was read at.
-#[derive(Clone)]
-struct Stored {
-    journal: Journal,
-    version: String,
 }
 
 /// One run of the command, and the report that it builds up.
@@ -132,20 +125,17 @@ impl Session<'_> {
     }
 
     async fn read_journal(&self, side: Side, server: &Server) -> Outcome<Option<Stored>> {
-        let key = record_key(&self.args.journal_namespace, journal::JOURNAL_NAME);
+        let key = record::key(&self.args.journal_namespace, journal::JOURNAL_NAME);
         let Some(found) = server.get(&key).await.map_err(|error| self.failure(side, &error))? else { return Ok(None) };
-        match Journal::from_data(found.at("data")) {
-            Ok(journal) => Ok(Some(Stored { journal, version: found.version })),
-            Err(problem) => {
-                Err(Unbegun::Unknown(format!("cannot read the {side}'s journal, ConfigMap {}: {problem}", key.path())))
-            }
-        }
+        Stored::read(&found).map(Some).map_err(|problem| {
+            Unbegun::Unknown(format!("cannot read the {side}'s journal, ConfigMap {}: {problem}", key.path()))
+        })
     }
 
     /// It only adds to an answer, so one that cannot be read counts as empty.
     async fn read_forwarding(&self, server: &Server) -> Forwarding {
         let found =
-            server.get(&record_key(&self.args.journal_namespace, journal::FORWARDING_NAME)).await.ok().flatten();
+            server.get(&record::key(&self.args.journal_namespace, journal::FORWARDING_NAME)).await.ok().flatten();
         found.and_then(|found| Forwarding::from_data(found.at("data")).ok()).unwrap_or_default()
     }
 
@@ -166,7 +156,7 @@ impl Session<'_> {
             Ok(seen)
         };
         let (source, target) =
-            try_join(look(Side::Source, Look::Everything), look(Side::Target, Look::Movable)).await?;
+            try_join(look(Side::Source, Look::Everything), look(Side::Target, Look::Applications)).await?;
         Ok(Sides { source, target })
     }
 
@@ -199,11 +189,30 @@ impl Session<'_> {
         self.args.source_lost.then_some(Side::Source).or(self.args.target_lost.then_some(Side::Target))
     }
 
+    /// The flags that send a suggested pivot to our source and our target.
+    fn both_flags(&self) -> String {
+        let file = self.args.to_kubeconfig.as_ref().map(|file| file.to_string_lossy());
+        self.flags.source.clone() + &address_flags("--to-", file.as_deref(), &self.pivot.target)
+    }
+
+    fn journal_flag(&self) -> String {
+        match self.args.journal_namespace.as_str() {
+            journal::DEFAULT_NAMESPACE => String::new(),
+            namespace => format!(" --journal-namespace {}", quote(namespace)),
+        }
+    }
+
+    /// Another run has the pivot, so all that this one knew of it may be out of date.
+    fn describe_taken_over(&mut self) {
+        let flags = self.both_flags() + &self.journal_flag();
+        (self.pivot.phase, self.pivot.holds) = (None, None);
+        self.pivot.next = vec![pivot_command("See where it stands now:", "--status", &flags)];
+    }
+
     /// Says which side holds what, and what to run. `here` is the side that `journal` was read from, as we call it.
     fn describe_unfinished(&mut self, journal: &Journal, here: Side) {
         let flags = if self.is_about_ours(journal) {
-            let file = self.args.to_kubeconfig.as_ref().map(|file| file.to_string_lossy());
-            self.flags.source.clone() + &address_flags("--to-", file.as_deref(), &self.pivot.target)
+            self.both_flags()
         } else {
             let (source, target) = (&journal.source, &journal.target);
             (self.source, self.pivot.target) = (source.address.clone(), target.address.clone());
@@ -213,14 +222,8 @@ impl Session<'_> {
             };
             from + &address_flags("--to-", target.kubeconfig.as_deref(), &target.address)
         };
-        let namespace = Some(&self.args.journal_namespace).filter(|namespace| *namespace != journal::DEFAULT_NAMESPACE);
-        let flags = flags
-            + &namespace.map(|namespace| format!(" --journal-namespace {}", quote(namespace))).unwrap_or_default();
-        let next = |text: &str, task: &str| Fix {
-            text: text.into(),
-            command: Some(format!("kubectl capi pivot {task}{flags}")),
-            risk: Risk::Safe,
-        };
+        let flags = flags + &self.journal_flag();
+        let next = |text: &str, task: &str| pivot_command(text, task, &flags);
         self.pivot.set_journal(journal);
         (self.pivot.phase, self.pivot.holds) = (Some(journal.phase), Some(Holds::during(journal.phase)));
         self.pivot.next = match journal.phase {
@@ -235,6 +238,10 @@ impl Session<'_> {
             _ => vec![next("Go on:", "--resume"), next("Or undo it:", "--abort")],
         };
     }
+}
+
+fn pivot_command(text: &str, task: &str, flags: &str) -> Fix {
+    Fix { text: text.into(), command: Some(format!("kubectl capi pivot {task}{flags}")), risk: Risk::Safe }
 }
 
 fn address_flags(prefix: &str, kubeconfig: Option<&str>, address: &Source) -> String {

@@ -8,8 +8,9 @@ use kubectl_capi_shared::{
     output,
 };
 
-use super::{Outcome, Session, Stored, Unbegun, conduct, refusal, status};
+use super::{Outcome, Session, Unbegun, conduct, refusal, status};
 use crate::{
+    engine::record::Stored,
     model::{SIDES, Sides},
     render,
     report::Verdict,
@@ -65,7 +66,7 @@ pub async fn run(session: &mut Session<'_>) -> Outcome {
     }
     let stores = Sides::from_fn(|side| servers[side].as_ref());
     let seen = session.look(stores, &journal.selection).await?;
-    let state = State {
+    let mut state = State {
         seen,
         lost: session.lost(),
         flags: session.flags.clone(),
@@ -73,7 +74,7 @@ pub async fn run(session: &mut Session<'_>) -> Outcome {
         ..State::default()
     };
     let phases = Sides::from_fn(|side| stored[side].as_ref().map(|stored| stored.journal.phase));
-    let phase = recover::phase(intent, &journal, phases, &state).map_err(Unbegun::Refused)?;
+    let phase = recover::take_over(intent, &journal, phases, &mut state).map_err(Unbegun::Refused)?;
     let backup = conduct::backup_folder(session.args)?;
     if backup.is_some() && backup != journal.backup && phase.is_committed() {
         return Err(refusal(
@@ -88,8 +89,7 @@ pub async fn run(session: &mut Session<'_>) -> Outcome {
     let keepers = Sides::from_fn(|side| {
         stores[side].filter(|_| phase != Phase::Abort || side == Side::Source || stored[side].is_some())
     });
-    let versions = Sides::from_fn(|side| stored[side].as_ref().map(|stored| stored.version.clone()));
-    conduct::run(session, conduct::Start { stores, keepers, versions, journal, state }).await
+    conduct::run(session, conduct::Start { stores, keepers, stored, journal, state }).await
 }
 
 /// A side that still answers is not lost, whatever we are told.

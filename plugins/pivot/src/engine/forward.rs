@@ -2,17 +2,17 @@
 
 use jiff::Timestamp;
 use kubectl_capi_shared::{
-    client::Error,
     journal::{self, Forwarding, Journal, Side},
     output,
 };
 
-use super::lock::{record_key, store_record};
+use super::{Halt, lock::Lock, record};
 use crate::store::Store;
 
-pub async fn update(store: &impl Store, side: Side, namespace: &str, journal: &Journal) -> Result<(), Error> {
-    let key = record_key(namespace, journal::FORWARDING_NAME);
-    let stored = store.get(&key).await?;
+pub async fn update<S: Store>(store: &S, side: Side, lock: &Lock<'_, S>, journal: &Journal) -> Result<(), Halt> {
+    let failed = |error| Halt::request(side, "record the move", error);
+    let key = record::key(lock.namespace(), journal::FORWARDING_NAME);
+    let stored = store.get(&key).await.map_err(failed)?;
     let before = match stored.as_ref().map(|stored| Forwarding::from_data(stored.at("data"))) {
         Some(Ok(forwarding)) => forwarding,
         Some(Err(newer @ journal::Error::Version(_))) => {
@@ -29,11 +29,13 @@ pub async fn update(store: &impl Store, side: Side, namespace: &str, journal: &J
         }
         Side::Target => after.forget(journal),
     }
-    match stored {
-        _ if after == before => Ok(()),
-        Some(stored) if after.0.is_empty() => store.delete(&key, &stored.uid, Some(&stored.version)).await,
-        _ => store_record(store, &key, after.to_data(), stored.as_ref().map(|stored| stored.version.as_str()))
-            .await
-            .map(drop),
+    if after == before {
+        return Ok(());
     }
+    lock.check().await?;
+    match stored.map(|stored| stored.version()) {
+        Some(seen) if after.0.is_empty() => store.delete(&key, &seen).await.map(drop),
+        seen => record::store(store, &key, &after.to_data(), seen.as_ref()).await.map(drop),
+    }
+    .map_err(failed)
 }

@@ -1,181 +1,278 @@
 //! The journal's two ConfigMaps. Whoever is named in them holds the lock; every write is guarded by `resourceVersion`.
 
-use std::time::{Duration, Instant};
-
-use kubectl_capi_shared::{
-    client::Error,
-    journal::{self, Holder, Journal, Side},
+use std::{
+    cell::Cell,
+    time::{Duration, SystemTime},
 };
+
+use futures_util::future::{join, try_join};
+use kubectl_capi_shared::journal::{Holder, Journal, Phase, Side};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use super::{Halt, Pace};
+use super::{
+    Halt, Pace,
+    pace::Failure,
+    record::{self, Stored},
+};
 use crate::{
-    model::{Item, Key, SIDES, Sides},
-    store::{Store, is_transient},
+    model::{Item, Key, SIDES, Sides, Version},
+    store::Store,
 };
 
 const HEARTBEAT: Duration = Duration::from_secs(4);
-/// A holder that has not renewed the lock for this long writes nothing until it has.
+/// A holder that has not renewed the lock for this long writes nothing until it has. That only spares the servers
+/// writes that they would refuse, and creates that would have to be tidied.
 const LEASE: Duration = Duration::from_secs(10);
-
-pub fn record_key(namespace: &str, name: &str) -> Key {
-    Key::new("", "ConfigMap", namespace, name)
-}
-
-/// One of our ConfigMaps, to be created or to replace `version`.
-pub async fn store_record(store: &impl Store, key: &Key, data: Value, version: Option<&str>) -> Result<Item, Error> {
-    let metadata = json!({"name": key.name, "namespace": key.namespace, "labels": {journal::LABEL: key.name}, "resourceVersion": version});
-    let body = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data});
-    if version.is_some() { store.replace(key, &body).await } else { store.create(key, &body).await }
-}
 
 pub struct Lock<'a, S> {
     /// The sides that keep a journal.
     stores: Sides<Option<&'a S>>,
     key: Key,
     me: Holder,
-    pace: Pace,
+    pace: Pace<'a>,
     held: Mutex<Held>,
-    renewed: std::cell::Cell<Option<Instant>>,
+    /// This run takes a verified pivot back to an earlier phase.
+    withdraws: bool,
+    /// By the wall clock, which also runs while a laptop sleeps.
+    renewed: Cell<SystemTime>,
 }
 
 struct Held {
-    /// As the side that decides last stored it.
+    /// What both sides are to have. A write of it that got no answer may have landed, so it is never taken back.
     journal: Journal,
-    versions: Sides<Option<String>>,
-    /// We have given the lock up, or lost it.
-    over: bool,
+    verified_by: Option<String>,
+    versions: Sides<Option<Version>>,
 }
 
 impl<'a, S: Store> Lock<'a, S> {
-    /// Writes nothing. `versions` are those of the journals that are to be taken over.
+    /// Writes nothing. `stored` are the journals that are to be taken over.
     pub fn new(
         stores: Sides<Option<&'a S>>,
         key: Key,
         me: Holder,
         journal: Journal,
-        versions: Sides<Option<String>>,
-        pace: Pace,
+        stored: &Sides<Option<Stored>>,
+        pace: Pace<'a>,
     ) -> Self {
-        Self { stores, key, me, pace, held: Mutex::new(Held { journal, versions, over: false }), renewed: None.into() }
+        let decisive = stored.source.as_ref().or(stored.target.as_ref());
+        let verified_by = decisive.and_then(|stored| stored.verified_by.clone());
+        let versions = Sides::from_fn(|side| stored[side].as_ref().map(|stored| stored.version.clone()));
+        let is_verified = stored.source.as_ref().is_some_and(|stored| stored.journal.phase == Phase::Verified);
+        let withdraws = is_verified && !journal.phase.is_committed();
+        let mut held = Held { journal: journal.clone(), verified_by, versions };
+        held.set(journal, &me.run);
+        Self { stores, key, me, pace, held: Mutex::new(held), withdraws, renewed: SystemTime::now().into() }
     }
 
     pub fn namespace(&self) -> &str {
         &self.key.namespace
     }
 
+    pub fn run(&self) -> &str {
+        &self.me.run
+    }
+
     pub async fn journal(&self) -> Journal {
         self.held.lock().await.journal.clone()
     }
 
+    pub async fn verified_by(&self) -> Option<String> {
+        self.held.lock().await.verified_by.clone()
+    }
+
+    fn keepers(&self) -> impl DoubleEndedIterator<Item = (Side, &'a S)> {
+        let stores = self.stores;
+        SIDES.into_iter().filter_map(move |side| Some((side, stores[side]?)))
+    }
+
+    /// Takes the lock. Ends with [`Halt::Busy`] if another run was first, and nothing of this one remains.
+    pub async fn acquire(&self) -> Result<(), Halt> {
+        let before = self.held.lock().await.versions.clone();
+        let taken = async {
+            if self.withdraws {
+                // While the target says `verified`, --source-lost may activate it, and the source must go on saying so.
+                let renew = async || self.store(&mut *self.held.lock().await, Some(Phase::Verified)).await;
+                self.pace.persist(renew).await?;
+            }
+            self.pace.persist(async || self.renew().await).await?;
+            // A create has no precondition, and may have come after another run had ended the pivot.
+            if self.keepers().any(|(side, _)| before[side].is_none()) { self.confirm().await } else { Ok(()) }
+        };
+        let side = match taken.await {
+            Err(Halt::Locked(side)) => side,
+            outcome => return outcome,
+        };
+        let mut remains = false;
+        for (side, store) in self.keepers().rev() {
+            if self.held.lock().await.versions[side] != before[side] {
+                remains |= before[side].is_some() || self.delete(side, store).await.is_err();
+            }
+        }
+        Err(if remains { Halt::Locked(side) } else { Halt::Busy(side) })
+    }
+
     /// Stores the journal on both sides, the source first.
     pub async fn save(&self, journal: &Journal) -> Result<(), Halt> {
-        self.save_held(&mut *self.held.lock().await, journal).await
+        self.held.lock().await.set(journal.clone(), &self.me.run);
+        self.pace.persist(async || self.renew().await).await
     }
 
-    async fn save_held(&self, held: &mut Held, journal: &Journal) -> Result<(), Halt> {
-        let started = Instant::now();
-        for side in SIDES {
-            let Some(store) = self.stores[side] else { continue };
-            if held.over {
-                return Err(Halt::Locked(side));
-            }
-            let holder = Some(Holder { heartbeat: store.now(), ..self.me.clone() });
-            let data = Journal { side, holder, ..journal.clone() }.to_data();
-            let stored = self.put(side, store, &data, held.versions[side].clone()).await;
-            held.over = matches!(stored, Err(Halt::Locked(_))) && self.renewed.get().is_some();
-            held.versions[side] = Some(stored?);
-            held.journal = journal.clone();
-        }
-        self.renewed.set(Some(started));
-        Ok(())
-    }
-
-    async fn put(&self, side: Side, store: &S, data: &Value, mut version: Option<String>) -> Result<String, Halt> {
-        let mut failures = 0;
-        loop {
-            let error = match store_record(store, &self.key, data.clone(), version.as_deref()).await {
-                Ok(stored) => return Ok(stored.version),
-                Err(error) => error,
-            };
-            let may_pass = is_transient(&error);
-            if may_pass {
-                // The write, or an earlier one of ours, may have been applied with its answer lost.
-                match store.get(&self.key).await {
-                    Ok(Some(found)) if found.content["data"] == *data => return Ok(found.version),
-                    Ok(Some(found)) if self.is_mine(&found) => version = Some(found.version),
-                    Ok(found) if found.as_ref().map(|found| &found.version) != version.as_ref() => {
-                        return Err(Halt::Locked(side));
-                    }
-                    _ => {}
-                }
-            }
-            if !may_pass || !self.pace.retry(&mut failures).await {
-                return Err(Halt::request(side, "write the journal", error));
-            }
-        }
-    }
-
-    fn is_mine(&self, record: &Item) -> bool {
-        Journal::from_data(record.at("data"))
-            .is_ok_and(|found| found.holder.is_some_and(|holder| holder.run == self.me.run))
+    async fn renew(&self) -> Result<(), Halt> {
+        self.store(&mut *self.held.lock().await, None).await
     }
 
     async fn renew_if_older(&self, age: Duration) -> Result<(), Halt> {
-        let is_due = || self.renewed.get().is_none_or(|at| at.elapsed() >= age);
+        let is_due = || self.pace.real_time && self.renewed.get().elapsed().map_or(true, |elapsed| elapsed >= age);
         if !is_due() {
             return Ok(());
         }
         let mut held = self.held.lock().await;
-        let journal = held.journal.clone();
-        if is_due() { self.save_held(&mut held, &journal).await } else { Ok(()) }
+        if is_due() { self.store(&mut held, None).await } else { Ok(()) }
     }
 
-    /// Called before each write, so that a run that was asleep does not go on after another has taken over.
+    /// `source_phase` is for a source that is to stay behind the target.
+    async fn store(&self, held: &mut Held, source_phase: Option<Phase>) -> Result<(), Halt> {
+        let started = SystemTime::now();
+        for (side, store) in self.keepers() {
+            let holder = Some(Holder { heartbeat: store.now(), ..self.me.clone() });
+            let phase = source_phase.filter(|_| side == Side::Source).unwrap_or(held.journal.phase);
+            let data = data(&Journal { side, phase, holder, ..held.journal.clone() }, held.verified_by.as_deref());
+            self.put(side, store, &data, &mut held.versions[side]).await?;
+        }
+        self.renewed.set(started);
+        Ok(())
+    }
+
+    async fn put(&self, side: Side, store: &S, data: &Value, version: &mut Option<Version>) -> Result<(), Halt> {
+        let error = match record::store(store, &self.key, data, version.as_ref()).await {
+            Ok(stored) => {
+                *version = Some(stored.version());
+                return Ok(());
+            }
+            Err(error) => error,
+        };
+        // The write, or an earlier one of ours, may have been applied with its answer lost.
+        if !matches!(Failure::of(&error), Failure::Denied | Failure::Permanent)
+            && let Ok(found) = store.get(&self.key).await
+        {
+            match found {
+                Some(found) if self.is_mine(&found) => {
+                    *version = Some(found.version());
+                    if found.content["data"] == *data {
+                        return Ok(());
+                    }
+                }
+                found if found.as_ref().map(Item::version) != *version => return Err(Halt::Locked(side)),
+                _ => {}
+            }
+        }
+        Err(Halt::request(side, "write the journal", error))
+    }
+
+    fn is_mine(&self, record: &Item) -> bool {
+        Stored::read(record).is_ok_and(|stored| stored.is_held_by(&self.me.run))
+    }
+
+    async fn get(&self, side: Side) -> Result<Option<Item>, Halt> {
+        let Some(store) = self.stores[side] else { return Ok(None) };
+        store.get(&self.key).await.map_err(|error| Halt::request(side, "read the journal", error))
+    }
+
+    /// Proves that all that was read before this call was read under the lock.
+    pub async fn confirm(&self) -> Result<(), Halt> {
+        self.pace.persist(async || self.check().await).await
+    }
+
+    /// One try of [`Self::confirm`].
+    pub async fn check(&self) -> Result<(), Halt> {
+        let check = async |side: Side| {
+            let is_mine = self.get(side).await?.is_some_and(|found| self.is_mine(&found));
+            if is_mine || self.stores[side].is_none() { Ok(()) } else { Err(Halt::Locked(side)) }
+        };
+        match join(check(Side::Source), check(Side::Target)).await {
+            (Err(lost @ Halt::Locked(_)), _) | (_, Err(lost @ Halt::Locked(_))) => Err(lost),
+            (source, target) => source.and(target),
+        }
+    }
+
+    /// Called before each write.
     pub async fn ensure(&self) -> Result<(), Halt> {
         self.renew_if_older(LEASE).await
     }
 
-    /// Keeps the lock while the work waits on other things. Ends only when the lock is lost.
-    pub async fn beat(&self) -> Halt {
-        loop {
+    /// Tells other runs that this one lives. The work finds out for itself when the lock is lost.
+    pub async fn beat(&self) -> std::convert::Infallible {
+        let mut goes_on = self.pace.real_time;
+        while goes_on {
             tokio::time::sleep(HEARTBEAT / 4).await;
-            if let Err(lost @ Halt::Locked(_)) = self.renew_if_older(HEARTBEAT).await {
-                return lost;
-            }
+            goes_on = !matches!(self.renew_if_older(HEARTBEAT).await, Err(Halt::Locked(_)));
         }
+        std::future::pending().await
     }
 
     /// Deletes the journals, the source's last.
     pub async fn unlock(&self) -> Result<(), Halt> {
-        let mut held = self.held.lock().await;
-        for side in SIDES.into_iter().rev() {
-            let Some(store) = self.stores[side] else { continue };
-            let delete = async || match store.get(&self.key).await? {
-                Some(found) if self.is_mine(&found) => store.delete(&self.key, &found.uid, Some(&found.version)).await,
-                _ => Ok(()),
-            };
-            self.pace.persist(delete).await.map_err(|error| Halt::request(side, "delete the journal", error))?;
+        for (side, store) in self.keepers().rev() {
+            self.delete(side, store).await?;
         }
-        held.over = true;
         Ok(())
     }
 
-    /// Lets the next run take over at once, from any host. Returns the journal as it is stored, if it could be read.
-    pub async fn release(&self) -> Option<Journal> {
-        let mut decisive = None;
-        for side in SIDES.into_iter().rev() {
-            let Some(store) = self.stores[side] else { continue };
-            let found = store.get(&self.key).await.ok().flatten();
-            decisive = found.as_ref().and_then(|found| Journal::from_data(found.at("data")).ok());
-            if let Some((found, journal)) = found.filter(|found| self.is_mine(found)).zip(decisive.clone()) {
-                // If this fails, the heartbeat runs out instead.
-                let _ =
-                    store_record(store, &self.key, Journal { holder: None, ..journal }.to_data(), Some(&found.version))
-                        .await;
+    /// A journal that is gone without our doing means that another run has ended the pivot, perhaps the other way.
+    async fn delete(&self, side: Side, store: &S) -> Result<(), Halt> {
+        let may_have_landed = Cell::new(false);
+        let attempt = async || match self.get(side).await? {
+            Some(found) if self.is_mine(&found) => {
+                store.delete(&self.key, &found.version()).await.map(drop).map_err(|error| {
+                    may_have_landed.set(may_have_landed.get() || Failure::of(&error) == Failure::Outage);
+                    Halt::request(side, "delete the journal", error)
+                })
             }
-        }
-        decisive
+            None if may_have_landed.get() => Ok(()),
+            _ => Err(Halt::Locked(side)),
+        };
+        self.pace.persist(attempt).await
     }
+
+    /// This pivot's journals as they are now, whoever holds them.
+    pub async fn stored(&self, pivot: &str) -> Result<Sides<Option<Stored>>, Halt> {
+        let read = async |side| {
+            let stored = self.get(side).await?.and_then(|found| Stored::read(&found).ok());
+            Ok::<_, Halt>(stored.filter(|stored| stored.journal.id == pivot))
+        };
+        try_join(read(Side::Source), read(Side::Target)).await.map(|(source, target)| Sides { source, target })
+    }
+
+    /// Lets the next run take over at once, from any host. Returns the journal that decides, if it could be read.
+    pub async fn release(&self) -> Option<Journal> {
+        let release = async |side: Side| {
+            let stored = Stored::read(&self.get(side).await.ok()??).ok()?;
+            if stored.is_held_by(&self.me.run) {
+                let data = data(&Journal { holder: None, ..stored.journal.clone() }, stored.verified_by.as_deref());
+                // If this fails, the heartbeat runs out instead.
+                let _ = record::store(self.stores[side]?, &self.key, &data, Some(&stored.version)).await;
+            }
+            Some(stored.journal)
+        };
+        let (source, target) = join(release(Side::Source), release(Side::Target)).await;
+        if self.stores.source.is_some() { source } else { target }
+    }
+}
+
+impl Held {
+    fn set(&mut self, journal: Journal, run: &str) {
+        if !journal.phase.is_committed() {
+            self.verified_by = (journal.phase == Phase::Verified).then(|| run.to_owned());
+        }
+        self.journal = journal;
+    }
+}
+
+fn data(journal: &Journal, verified_by: Option<&str>) -> Value {
+    let mut data = journal.to_data();
+    if let Some(run) = verified_by {
+        data[record::VERIFIED_BY] = json!(run);
+    }
+    data
 }

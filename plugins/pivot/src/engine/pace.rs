@@ -1,53 +1,126 @@
-//! How long to wait, and how often to try.
+//! How long to wait, and how often to try. Nothing here is needed for safety.
 
-use std::time::Duration;
+use std::{
+    cell::Cell,
+    time::{Duration, Instant},
+};
 
-use kubectl_capi_shared::client::Error;
+use kubectl_capi_shared::{client::Error, output};
 
-use crate::store::is_transient;
+use super::Halt;
+use crate::progress::Progress;
 
-const MOST_RETRIES: u32 = 5;
+const TICK: Duration = Duration::from_millis(50);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(5);
+/// A cache catches up within this.
+const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+/// An API server or a webhook's Pod restarts within this.
+const MOST_PATIENCE: Duration = Duration::from_secs(300);
+/// Conflicts are routine, and waiting only gives the other writer more time.
+const CONFLICTS_WITHOUT_PAUSE: u32 = 3;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Pace {
-    /// The shortest pause, of which the others are multiples.
-    pub tick: Duration,
-    /// For the waits of one phase.
-    pub timeout: Duration,
+/// What a failed request says about trying again, from the most hopeful to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Failure {
+    /// The object has changed since it was read.
+    Conflict,
+    /// The server or a webhook is down or overloaded. A write may have been applied all the same, or may yet be.
+    Outage,
+    /// The server may be judging by a cache that is behind.
+    Lag,
+    /// The credential or its permissions. A server that is starting refuses everyone for a moment.
+    Denied,
+    Permanent,
 }
 
-impl Pace {
-    pub fn new(timeout: Duration) -> Self {
-        Self { tick: Duration::from_millis(50), timeout }
+impl Failure {
+    pub fn of(error: &Error) -> Self {
+        match error {
+            Error::Api { code: 409, .. } => Self::Conflict,
+            Error::Api { code: 408 | 429 | 500.., .. } => Self::Outage,
+            Error::Dial(_) | Error::Timeout(_) | Error::Cut(_) | Error::Malformed(_) => Self::Outage,
+            Error::Api { code: 404, .. } => Self::Lag,
+            Error::Api { code: 403, .. } | Error::Unauthorized => Self::Denied,
+            _ => Self::Permanent,
+        }
     }
+}
 
-    async fn sleep(&self, ticks: u32) {
-        if !self.tick.is_zero() {
-            tokio::time::sleep(self.tick * ticks).await;
+/// The failures since anything last succeeded.
+#[derive(Default)]
+pub struct Retries {
+    count: u32,
+    since: Option<Instant>,
+    slept: Duration,
+    /// The value of `slept` at the last outage.
+    outage: Option<Duration>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Pace<'a> {
+    /// For the waits of one phase.
+    pub timeout: Duration,
+    /// False in the simulation, where no clock moves: nothing sleeps, and the lock needs no renewal.
+    pub real_time: bool,
+    pub interrupted: &'a Cell<bool>,
+    pub progress: &'a Progress,
+}
+
+impl Pace<'_> {
+    async fn sleep(&self, time: Duration) {
+        if self.real_time {
+            tokio::time::sleep(time).await;
         }
     }
 
     /// Controllers answer in moments or in minutes: quick polls first, then one every two seconds.
     pub async fn poll(&self, polls: u32) {
-        self.sleep(if polls < 20 { (polls + 1).min(10) } else { 40 }).await;
+        self.sleep(TICK * if polls < 20 { (polls + 1).min(10) } else { 40 }).await;
     }
 
-    /// Counts a failure and backs off. False when it is time to give up.
-    pub async fn retry(&self, failures: &mut u32) -> bool {
-        *failures += 1;
-        if *failures <= MOST_RETRIES {
-            self.sleep(1 << *failures).await;
-        }
-        *failures <= MOST_RETRIES
-    }
-
-    pub async fn persist<T>(&self, attempt: impl AsyncFn() -> Result<T, Error>) -> Result<T, Error> {
-        let mut failures = 0;
-        loop {
-            match attempt().await {
-                Err(error) if is_transient(&error) && self.retry(&mut failures).await => {}
-                outcome => return outcome,
+    /// Counts a failure and backs off, or returns why it is time to give up.
+    pub async fn retry(&self, retries: &mut Retries, failure: Failure, halt: Halt) -> Result<(), Halt> {
+        let waited = retries.since.get_or_insert_with(Instant::now).elapsed().max(retries.slept);
+        let may_pass = match failure {
+            Failure::Conflict | Failure::Outage => waited < self.timeout.clamp(LEAST_PATIENCE, MOST_PATIENCE),
+            Failure::Lag | Failure::Denied if retries.outage.is_some() => {
+                retries.outage.is_some_and(|outage| retries.slept < outage + LEAST_PATIENCE + LONGEST_BACKOFF)
             }
+            Failure::Lag => waited < LEAST_PATIENCE,
+            Failure::Denied | Failure::Permanent => false,
+        };
+        if !may_pass || self.interrupted.get() {
+            return Err(halt);
+        }
+        if let Halt::Request { side, action, error } = &halt {
+            let line = format!("could not {action} on the {side}, and will try again: {error}");
+            if failure != Failure::Conflict {
+                self.progress.waiting(&line);
+            }
+            output::log(1, || line);
+        }
+        retries.count += 1;
+        let pause = match failure {
+            Failure::Conflict => TICK * retries.count.saturating_sub(CONFLICTS_WITHOUT_PAUSE).min(20),
+            _ => (TICK * (1 << retries.count.min(10))).min(LONGEST_BACKOFF),
+        };
+        if failure == Failure::Outage {
+            retries.outage = Some(retries.slept);
+        }
+        retries.slept += pause;
+        self.sleep(pause).await;
+        Ok(())
+    }
+
+    /// Tries until it works, or fails for good.
+    pub async fn persist<T>(&self, attempt: impl AsyncFn() -> Result<T, Halt>) -> Result<T, Halt> {
+        let mut retries = Retries::default();
+        loop {
+            let halt = match attempt().await {
+                Err(halt @ Halt::Request { .. }) => halt,
+                outcome => return outcome,
+            };
+            self.retry(&mut retries, halt.failure(), halt).await?;
         }
     }
 }

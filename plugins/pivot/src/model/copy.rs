@@ -1,5 +1,7 @@
 //! The copy of an object: how it is made, and how it is checked.
 
+use std::collections::BTreeSet;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kubectl_capi_shared::object::capi;
 use serde_json::{Value, json};
@@ -32,16 +34,23 @@ pub fn unmarked(item: &Item, owners: &[OwnerReference]) -> Value {
 }
 
 /// What to create on the target. Each of `owners` is a reference on the source, and its owner's UID on the target.
-pub fn stamped(item: &Item, pivot: &str, rank: usize, owners: &[(&OwnerReference, &str)]) -> Value {
+pub fn stamped(item: &Item, pivot: &str, run: &str, rank: usize, owners: &[(&OwnerReference, &str)]) -> Value {
     let mut managed_fields = json!(item.other_managers()).to_string();
     for (owner, uid) in owners {
         managed_fields = managed_fields.replace(&owner.uid, uid);
     }
-    let stamp =
-        Stamp { pivot: pivot.into(), of: Stamp::name_of(&item.key), rank, digest: item.digest.clone(), managed_fields };
+    let stamp = Stamp {
+        pivot: pivot.into(),
+        of: Stamp::name_of(&item.key),
+        rank,
+        digest: item.digest.clone(),
+        managed_fields,
+        run: run.into(),
+        uid: item.uid.clone(),
+    };
     let mut body = unmarked(item, &owners.iter().map(|(owner, uid)| pointing_at(owner, uid)).collect::<Vec<_>>());
     let annotations = &mut body["metadata"]["annotations"];
-    annotations[marks::STAMP] = json!(json!(stamp).to_string());
+    annotations[marks::STAMP] = stamp.annotation();
     if !kinds::is_inert(&item.key) && annotations.get(capi::PAUSED_ANNOTATION).is_none() {
         annotations[capi::PAUSED_ANNOTATION] = json!(marks::pause(pivot));
     }
@@ -68,6 +77,11 @@ pub fn lost(original: &Item, copy: &Item) -> Vec<String> {
     let mut paths = Vec::new();
     missing("", &carried(original), &carried(copy), &mut paths);
     paths
+}
+
+/// The paths at which either has something that the other has not.
+pub fn differences(original: &Item, copy: &Item) -> BTreeSet<String> {
+    lost(original, copy).into_iter().chain(lost(copy, original)).collect()
 }
 
 /// The paths of `spec` that only the copy has: the target's defaults.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kubectl_capi_shared::{
     discovery::Resource,
-    object::{Field, Labels, Object, capi},
+    object::{Field, Labels, Meta, Object, capi},
 };
 use serde::{Deserialize, de::Error as _};
 use serde_json::{Value, json, value::RawValue};
@@ -36,12 +37,30 @@ impl Rooting {
     }
 }
 
+/// One state of one object. A server refuses a write that names any but the present one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub uid: String,
+    pub resource_version: String,
+}
+
+impl Version {
+    /// The body of an update or a merge patch, with this as its precondition.
+    pub fn guard(&self, body: &Value) -> Value {
+        let mut body = body.clone();
+        body["metadata"]["uid"] = json!(self.uid);
+        body["metadata"]["resourceVersion"] = json!(self.resource_version);
+        body
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Item {
     pub key: Key,
     pub api_version: String,
     pub uid: String,
-    pub version: String,
+    pub resource_version: String,
+    pub created: Option<Timestamp>,
     pub terminating: bool,
     pub labels: Labels,
     pub annotations: Labels,
@@ -69,6 +88,7 @@ struct Metadata {
     uid: String,
     resource_version: String,
     generation: Option<i64>,
+    creation_timestamp: Option<Timestamp>,
     deletion_timestamp: Option<String>,
     labels: Option<Labels>,
     annotations: Option<Labels>,
@@ -95,7 +115,8 @@ impl Item {
         let mut item = Self {
             api_version: resource.api_version(),
             uid: meta.uid,
-            version: meta.resource_version,
+            resource_version: meta.resource_version,
+            created: meta.creation_timestamp,
             terminating: meta.deletion_timestamp.is_some(),
             owners: meta.owner_references.unwrap_or_default(),
             finalizers: meta.finalizers.unwrap_or_default(),
@@ -119,6 +140,10 @@ impl Item {
         let carried = (&item.content, &item.labels, item.own_annotations(), &item.owners);
         item.digest = digest(&serde_json::to_vec(&carried)?);
         Ok(item)
+    }
+
+    pub fn version(&self) -> Version {
+        Version { uid: self.uid.clone(), resource_version: self.resource_version.clone() }
     }
 
     pub fn at(&self, path: &str) -> Field<'_> {
@@ -153,7 +178,21 @@ impl Item {
 
     /// Its stamp, if this pivot created it.
     pub fn stamp(&self, pivot: &str) -> Option<&Stamp> {
-        self.stamp.as_ref().filter(|stamp| stamp.pivot == pivot && stamp.of == Stamp::name_of(&self.key))
+        self.stamp.as_ref().filter(|stamp| stamp.pivot == pivot && self.is_stamped())
+    }
+
+    /// Whether it is a copy that any pivot created and has not activated.
+    pub fn is_stamped(&self) -> bool {
+        self.stamp.as_ref().is_some_and(|stamp| stamp.of == Stamp::name_of(&self.key))
+    }
+
+    pub fn is_marked_by(&self, pivot: &str) -> bool {
+        self.marks().any(|(_, by)| by == pivot)
+    }
+
+    /// Whether a pivot has begun to delete it.
+    pub fn is_being_removed(&self) -> bool {
+        self.marks().any(|(name, _)| name == marks::DELETE_FOR_MOVE)
     }
 
     /// The annotations that pivots left on it, each with its pivot's id.
@@ -165,6 +204,12 @@ impl Item {
 
     pub fn has_pause_annotation(&self) -> bool {
         self.annotations.contains_key(capi::PAUSED_ANNOTATION)
+    }
+
+    /// What GitOps marks are read from.
+    pub fn meta(&self) -> Meta {
+        let (labels, annotations) = (self.labels.clone(), self.annotations.clone());
+        Meta { name: self.key.name.clone(), labels, annotations, ..Meta::default() }
     }
 
     /// The Cluster that it says it belongs to, in its own namespace.

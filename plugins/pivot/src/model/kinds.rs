@@ -4,8 +4,12 @@ use kubectl_capi_shared::{gitops, object::capi};
 
 use super::{Item, Key};
 
-pub const APPLIERS: [(&str, &str); 3] =
-    [(gitops::FLUX_KUSTOMIZE, "Kustomization"), (gitops::FLUX_HELM, "HelmRelease"), (gitops::ARGO, "Application")];
+pub const APPLIERS: [(&str, &str); 4] = [
+    (gitops::FLUX_KUSTOMIZE, "Kustomization"),
+    (gitops::FLUX_HELM, "HelmRelease"),
+    (gitops::FLUX_OPERATOR, "ResourceSet"),
+    (gitops::ARGO, "Application"),
+];
 
 /// Machines that exist whether or not a cluster uses them: Metal3, Tinkerbell, Sidero and Elemental.
 const HOSTS: [&str; 4] = ["BareMetalHost", "Hardware", "Server", "MachineInventory"];

@@ -1,7 +1,8 @@
-//! The labels and annotations that a pivot reads, and the two that it leaves while under way.
+//! The labels and annotations that a pivot reads, and those that it leaves while under way.
 
 use kubectl_capi_shared::object::capi::PAUSED_ANNOTATION;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::Key;
 
@@ -18,6 +19,8 @@ pub const BLOCK_MOVE: &str = "clusterctl.cluster.x-k8s.io/block-move";
 pub const DELETE_FOR_MOVE: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
 
 pub const STAMP: &str = "kubectl-capi/pivot-copy";
+/// Setting this gives an object a new `resourceVersion`, so the server refuses every write decided on an older one.
+pub const FENCE: &str = "kubectl-capi/pivot-fence";
 const PAUSE_PREFIX: &str = "capi-pivot/";
 
 /// The value of a pause annotation of ours. Controllers ignore the value, and it tells our pause from an earlier one.
@@ -25,14 +28,24 @@ pub fn pause(pivot: &str) -> String {
     format!("{PAUSE_PREFIX}{pivot}")
 }
 
-/// The pivot that a pause annotation's value, or a `delete-for-move` annotation's, names.
+/// The value of [`FENCE`]. With the version in it, setting it again is never a write that changes nothing.
+pub fn fence(pivot: &str, run: &str, resource_version: &str) -> String {
+    format!("{PAUSE_PREFIX}{pivot}/{run}/{resource_version}")
+}
+
+/// The run that a value of [`FENCE`] names.
+pub fn run_of(value: &str) -> Option<&str> {
+    value.split('/').nth(2)
+}
+
+/// The pivot that the value of a pause, a fence or a `delete-for-move` annotation names.
 pub fn pivot_of(value: &str) -> Option<&str> {
-    value.strip_prefix(PAUSE_PREFIX)
+    value.strip_prefix(PAUSE_PREFIX)?.split('/').next()
 }
 
 /// Whether a pivot put this annotation there.
 pub fn is_mark(name: &str, value: &str) -> bool {
-    name == STAMP || ([PAUSED_ANNOTATION, DELETE_FOR_MOVE].contains(&name) && pivot_of(value).is_some())
+    name == STAMP || ([PAUSED_ANNOTATION, DELETE_FOR_MOVE, FENCE].contains(&name) && pivot_of(value).is_some())
 }
 
 /// On every object that a pivot created, until it is activated. Later releases must read it, as they do the journal.
@@ -48,9 +61,20 @@ pub struct Stamp {
     pub digest: String,
     /// The original's. A create does not keep them; waiting here, they are restored by the write that activates.
     pub managed_fields: String,
+    /// The last run to create or fence the copy before the commit. Empty in older stamps.
+    #[serde(default)]
+    pub run: String,
+    /// The original's. Empty in older stamps.
+    #[serde(default)]
+    pub uid: String,
 }
 
 impl Stamp {
+    /// The value of [`STAMP`].
+    pub fn annotation(&self) -> Value {
+        json!(json!(self).to_string())
+    }
+
     pub fn name_of(key: &Key) -> String {
         format!("{}/{}", key.kind, key.name)
     }

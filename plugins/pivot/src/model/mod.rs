@@ -9,7 +9,7 @@ mod snapshot;
 
 use std::ops::{Index, IndexMut};
 
-pub use item::{Item, Rooting};
+pub use item::{Item, Rooting, Version};
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     certs::sha256_hex,

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kubectl_capi_shared::report::Gap;
+use kubectl_capi_shared::{gitops, journal::Selection, report::Gap};
 
-use super::{Item, Key, kinds};
+use super::{Item, Key, cluster_key, kinds};
 
 /// How much to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub enum Look {
     /// Only these groups and kinds, while waiting on them.
     Kinds(BTreeSet<(String, String)>),
     Movable,
+    /// Also Argo CD's Applications, which on the target could prune a copy.
+    Applications,
     /// Also the appliers, and the metadata of the kinds that cannot move.
     Everything,
 }
@@ -25,8 +27,14 @@ impl Look {
         match self {
             Self::Kinds(kinds) => kinds.iter().any(|wanted| wanted.0 == group && wanted.1 == kind),
             Self::Movable => !kinds::APPLIERS.contains(&(group, kind)),
+            Self::Applications => Self::Movable.covers(group, kind) || group == gitops::ARGO,
             Self::Everything => true,
         }
+    }
+
+    /// Whether this reads all that `other` does.
+    pub fn includes(&self, other: &Self) -> bool {
+        self == other || matches!((self, other), (Self::Everything, _) | (Self::Applications, Self::Movable))
     }
 }
 
@@ -52,6 +60,16 @@ impl Snapshot {
         self.items.get(key).or_else(|| self.appliers.get(key))
     }
 
+    /// All that a pivot may write to.
+    pub fn all(&self) -> impl Iterator<Item = &Item> {
+        self.items.values().chain(self.appliers.values())
+    }
+
+    /// The moving Clusters that this side has.
+    pub fn clusters<'a>(&'a self, selection: &'a Selection) -> impl Iterator<Item = &'a Item> {
+        selection.clusters.iter().filter_map(|cluster| self.get(&cluster_key(cluster)))
+    }
+
     pub fn put(&mut self, item: Item) {
         let shelf = if kinds::is_applier(&item.key) { &mut self.appliers } else { &mut self.items };
         shelf.insert(item.key.clone(), item);
@@ -64,7 +82,7 @@ impl Snapshot {
     /// Takes in a newer look, and keeps what that did not cover.
     pub fn update(&mut self, look: &Look, newer: Self) {
         match look {
-            Look::Everything => *self = newer,
+            Look::Everything | Look::Applications => *self = newer,
             Look::Movable => {
                 let old = std::mem::take(self);
                 *self = Self { appliers: old.appliers, others: old.others, gaps: old.gaps, ..newer };

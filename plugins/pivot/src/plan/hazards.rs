@@ -10,7 +10,7 @@ use kubectl_capi_shared::{
     text::quote,
 };
 
-use super::{Fate, Plan};
+use super::{Fate, Plan, hosts};
 use crate::{
     findings::{self, about},
     model::{Item, Key, Rooting, kinds, marks, names},
@@ -25,6 +25,7 @@ pub fn blockers(plan: &Plan, pivot: &str, flags: &str) -> Vec<Finding> {
         .chain(left_behind(plan, flags))
         .chain(split_pools(plan))
         .chain(split_hosts(plan))
+        .chain(hosts::never_prepared(plan, flags))
         .collect()
 }
 
@@ -33,8 +34,8 @@ pub fn warnings(plan: &Plan) -> Vec<Finding> {
     let warn = |code, keys: Vec<&Key>, summary: &str| {
         about(Side::Source, code, keys, |names| summary.replace("{}", names)).map(findings::as_warning)
     };
-    let hosts =
-        plan.nodes.values().map(|node| node.item).filter(|item| kinds::is_host(item) && !item.status().is_null());
+    let loses_status = |item: &&Item| kinds::is_host(item) && !item.status().is_null() && !hosts::is_in_use(item);
+    let hosts = plan.nodes.values().map(|node| node.item).filter(loses_status);
     let found = [
         warn(
             "status-not-moved",

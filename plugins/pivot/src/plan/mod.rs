@@ -3,8 +3,11 @@
 //! The plan is never stored. It is made again at every step, and stays the same as the source is emptied, because
 //! whatever moves hangs from a root that is deleted after it.
 
+pub mod adoption;
 mod graph;
 pub mod hazards;
+pub mod hosts;
+pub mod pruning;
 pub mod readiness;
 #[cfg(test)]
 mod tests;

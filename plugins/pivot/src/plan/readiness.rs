@@ -1,17 +1,17 @@
 //! Whether a Cluster is at rest. What a provider is still building has no provider ID yet, and would be built again.
 
 use kubectl_capi_shared::{
-    journal::{Census, Selection, Side},
+    journal::{Selection, Side},
     object::{Field, Object, capi},
     report::Finding,
 };
 
 use crate::{
     findings::about,
-    model::{Item, Key, Snapshot, census, cluster_key, kinds},
+    model::{Item, Key, Snapshot, cluster_key, kinds},
 };
 
-fn members<'a>(side: &'a Snapshot, cluster: &Key, kind: &str) -> Vec<&'a Item> {
+pub fn members<'a>(side: &'a Snapshot, cluster: &Key, kind: &str) -> Vec<&'a Item> {
     let from = Key::new(capi::CORE, kind, &cluster.namespace, "");
     let nearby = side.items.range(from..).map(|(_, item)| item);
     let nearby =
@@ -24,18 +24,12 @@ pub fn machines<'a>(side: &'a Snapshot, cluster: &Key) -> Vec<&'a Item> {
     members(side, cluster, "Machine")
 }
 
-/// Their names and provider IDs. A Machine that had no provider ID may be given one, so only its name counts.
-pub fn machine_census(machines: &[&Item], with_ids: bool) -> Census {
-    let id = |machine: &Item| if with_ids { machine.at("spec.providerID").text().to_owned() } else { String::new() };
-    census(machines.iter().map(|machine| format!("{} {}", machine.key.name, id(machine))))
-}
-
 pub fn has_node(machine: &Item) -> bool {
     Field(&machine.status()).key("nodeRef").exists()
 }
 
 /// A Machine or Cluster that came here paused has no status to speak of, which is no sign of trouble.
-fn has_reported(item: &Item) -> bool {
+pub fn has_reported(item: &Item) -> bool {
     const MERE_BOOKKEEPING: [&str; 4] = ["conditions", "observedGeneration", "v1beta2", "deprecated"];
     Field(&item.status()).entries().any(|(name, _)| !MERE_BOOKKEEPING.contains(&name))
 }
@@ -61,7 +55,7 @@ pub fn is_provisioned(cluster: &Item) -> bool {
 
 pub fn unready(source: &Snapshot, selection: &Selection) -> Option<Finding> {
     let mut keys = Vec::new();
-    for cluster in selection.clusters.iter().filter_map(|cluster| source.get(&cluster_key(cluster))) {
+    for cluster in source.clusters(selection) {
         if has_reported(cluster) && !is_provisioned(cluster) {
             keys.push(&cluster.key);
         }

@@ -6,7 +6,7 @@ use crate::{
     model::Look,
     simulation::{
         Model,
-        fleet::{Fleet, HIERARCHY, reference},
+        fleet::{CLUSTER_NAME, Fleet, HIERARCHY, merge, reference},
         select,
     },
 };
@@ -252,4 +252,113 @@ fn a_helm_release_is_an_applier_and_a_generated_application_cannot_be_suspended(
     let generated =
         generated.add("Application", "app", &["ApplicationSet/set"], spec(json!({"syncPolicy": {"automated": {}}})));
     assert_eq!(codes(&generated), ["applier-suspended", "applier-generated"]);
+}
+
+#[test]
+fn a_resource_set_is_an_applier_until_it_is_disabled() {
+    let labels =
+        json!({"resourceset.fluxcd.controlplane.io/name": "r", "resourceset.fluxcd.controlplane.io/namespace": "a"});
+    let marked = one().with("Cluster", "x", json!({"metadata": {"labels": labels}}));
+    let codes = |fleet: &Fleet| {
+        let case = Case::new(fleet, &["x"], false);
+        Appliers::of(&case.plan(), &case.0)
+            .findings(false, false)
+            .iter()
+            .map(|finding| finding.code)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(codes(&marked), ["applier-not-found"]);
+    let live = marked.add("ResourceSet", "r", &[], json!({}));
+    assert_eq!(codes(&live), ["applier-active"]);
+    let disabled = json!({"metadata": {"annotations": {"fluxcd.controlplane.io/reconcile": "Disabled"}}});
+    assert_eq!(codes(&live.with("ResourceSet", "r", disabled)), ["applier-idle"]);
+}
+
+#[test]
+fn a_host_in_use_is_refused_if_its_provider_will_never_annotate_it() {
+    let findings = |spec: Value, annotations: Value| {
+        let status = json!({"provisioning": {"state": "provisioned"}});
+        let host = json!({"metadata": {"annotations": annotations}, "spec": spec, "status": status});
+        let case = Case::new(&one().add("BareMetalHost", "h", &[], host), &["x"], true);
+        [case.blockers(), hazards::warnings(&case.plan()).iter().map(|finding| finding.code).collect()].concat()
+    };
+    let (paused, status) = ("baremetalhost.metal3.io/paused", "baremetalhost.metal3.io/status");
+    let consumed = || json!({"consumerRef": reference("CloudMachine", "x-0")});
+    let saved = |state: &str| json!({paused: "", status: json!({"provisioning": {"state": state}}).to_string()});
+    assert_eq!(findings(consumed(), json!({})), [""; 0]);
+    assert_eq!(findings(json!({}), saved("provisioned")), [""; 0]);
+    for (spec, annotations) in [
+        (json!({}), json!({})),
+        (consumed(), json!({paused: "by hand"})),
+        (consumed(), json!({paused: "", status: "{"})),
+        (consumed(), saved("available")),
+    ] {
+        assert_eq!(findings(spec, annotations), ["host-unprepared"]);
+    }
+}
+
+#[test]
+fn an_application_on_the_target_is_refused_only_if_it_would_prune_a_copy() {
+    let judge = |marks: Value, name: &str, application: Value| {
+        let case = Case::new(&one().with("Cluster", "x", json!({"metadata": marks})), &["x"], false);
+        let target = Model::new(&Fleet::new("argocd").add("Application", name, &[], spec(application)), 1000);
+        let target = target.look(&Look::Applications);
+        let plan = case.plan();
+        (pruning::refusals(&plan, &target, "id", "").len(), pruning::risks(&plan, &target, "id", false).len())
+    };
+    let (refused, warned, silent) = ((1, 0), (0, 1), (0, 0));
+    let id = |id: &str| json!({"annotations": {"argocd.argoproj.io/tracking-id": id}});
+    let (tracked, label) =
+        (|| id("app:cluster.x-k8s.io/Cluster:a/x"), || json!({"labels": {"app.kubernetes.io/instance": "app"}}));
+    let automated = |policy: Value| json!({"syncPolicy": {"automated": policy}});
+    let prunes = || automated(json!({"prune": true}));
+    let with = |mut value: Value, patch: Value| {
+        merge(&mut value, &patch);
+        value
+    };
+    let remote = || with(prunes(), json!({"destination": {"name": "prod"}}));
+    assert_eq!(judge(tracked(), "app", prunes()), refused);
+    assert_eq!(judge(tracked(), "app", remote()), refused);
+    assert_eq!(judge(label(), "app", prunes()), refused);
+    let flux =
+        json!({"labels": {"kustomize.toolkit.fluxcd.io/name": "k", "kustomize.toolkit.fluxcd.io/namespace": "a"}});
+    assert_eq!(judge(with(tracked(), flux), "app", prunes()), refused);
+    assert_eq!(judge(tracked(), "app", automated(json!({"selfHeal": true}))), warned);
+    assert_eq!(judge(tracked(), "app", automated(json!({"prune": true, "enabled": false}))), warned);
+    assert_eq!(judge(label(), "app", remote()), silent);
+    assert_eq!(judge(tracked(), "other", prunes()), silent);
+    assert_eq!(judge(id("team_app:cluster.x-k8s.io/Cluster:a/x"), "app", prunes()), silent);
+    assert_eq!(judge(id("app:cluster.x-k8s.io/Cluster:a/other"), "app", prunes()), silent);
+    let kept = json!({"annotations": {"argocd.argoproj.io/sync-options": "Delete=false, Prune=false"}});
+    assert_eq!(judge(with(tracked(), kept), "app", prunes()), silent);
+}
+
+#[test]
+fn adoption_needs_all_that_was_provisioned_on_the_source() {
+    let pool = json!({
+        "spec": {"clusterName": "x", "template": {"spec": {"infrastructureRef": reference("CloudMachine", "pool")}}},
+        "status": {"infrastructureReady": true},
+    });
+    let paused = one().with("Cluster", "x", spec(json!({"paused": true})));
+    let up = paused.add("MachinePool", "pool", &["Cluster/x"], pool).add(
+        "CloudMachine",
+        "pool",
+        &[],
+        json!({"metadata": {"labels": {CLUSTER_NAME: "x"}}, "status": {"ready": true}}),
+    );
+    let awaited = |source: &Fleet, target: &Fleet| {
+        let (source, target) = (Case::new(source, &["x"], false), Case::new(target, &["x"], false));
+        let mut cluster = source.1.clusters[0].clone();
+        (cluster.machines, cluster.without_node) = adoption::expected(&source.0, &cluster_key(&cluster));
+        adoption::unfinished(&cluster, &target.0, "").map(|finding| finding.summary).unwrap_or_default()
+    };
+    assert_eq!(awaited(&up, &up), "");
+    let blank = |kind, name| up.clone().with(kind, name, json!({"status": null}));
+    for (kind, name) in [("CloudMachine", "x-1"), ("CloudMachine", "pool"), ("MachinePool", "pool")] {
+        assert!(awaited(&up, &blank(kind, name)).contains(&format!("report {kind} a/{name} as provisioned")));
+        assert_eq!(awaited(&blank(kind, name), &blank(kind, name)), "");
+    }
+    let rebuilt = up.clone().with("CloudMachine", "x-1", spec(json!({"providerID": "cloud://another"})));
+    assert!(awaited(&up, &rebuilt).contains("CloudMachine a/x-1"));
+    assert!(awaited(&blank("CloudMachine", "x-1"), &blank("Machine", "x-0")).contains("the Nodes of 1 of the 2"));
 }

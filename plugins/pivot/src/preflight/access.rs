@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::{
     appliers,
-    engine::lock::record_key,
+    engine::record,
     findings,
     model::{Key, Sides, Snapshot, kinds},
     plan::{Fate, Plan},
@@ -29,9 +29,9 @@ pub fn needs(side: Side, plan: &Plan, journal: &Journal, seen: &Sides<Snapshot>,
     let mut needs = BTreeSet::new();
     let mut add = |verbs: &[&'static str], key: Key| needs.extend(verbs.iter().map(|verb| (*verb, key.clone())));
     let any = |key: &Key| Key { name: String::new(), ..key.clone() };
-    add(&["create"], record_key(namespace, ""));
-    add(&["get", "update", "delete"], record_key(namespace, journal::JOURNAL_NAME));
-    add(&["get", "update"], record_key(namespace, journal::FORWARDING_NAME));
+    add(&["create"], record::key(namespace, ""));
+    add(&["get", "update", "delete"], record::key(namespace, journal::JOURNAL_NAME));
+    add(&["get", "update"], record::key(namespace, journal::FORWARDING_NAME));
     for (key, node) in &plan.nodes {
         let verbs: &[_] = match side {
             Side::Source if node.fate == Fate::Move => &["patch", "delete"],

@@ -21,7 +21,7 @@ use crate::{
     backup,
     findings::as_warning,
     model::{Sides, cluster_key},
-    plan::{Plan, hazards, readiness},
+    plan::{Plan, hazards, pruning, readiness},
     server::Server,
     step::{self, State},
 };
@@ -51,6 +51,8 @@ pub async fn run(
         restless.into_iter().flatten().map(|finding| if args.allow_unready { as_warning(finding) } else { finding }),
     );
     findings.extend(appliers.findings(args.suspend_gitops, args.gitops_stopped));
+    findings.extend(pruning::refusals(&plan, target, &journal.id, &state.flags.target));
+    findings.extend(pruning::risks(&plan, target, &journal.id, args.gitops_stopped));
     findings.extend(fitness::providers(&plan, servers));
     findings.extend(fitness::kinds(&plan, servers, &state.flags.target));
     findings.extend(fitness::gates(&plan, servers.target));

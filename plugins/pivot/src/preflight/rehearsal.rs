@@ -105,7 +105,7 @@ async fn rehearse(node: &Node<'_>, target: &Server, seen: &Snapshot, pivot: &str
         item.key.namespace = STAND_IN_NAMESPACE.into();
     }
     let owners: Vec<_> = node.owners.iter().map(|(owner, _)| (*owner, owner.uid.as_str())).collect();
-    let (code, message) = match target.rehearse(&item.key, &copy::stamped(&item, pivot, node.rank, &owners)).await {
+    let (code, message) = match target.rehearse(&item.key, &copy::stamped(&item, pivot, "", node.rank, &owners)).await {
         Ok(_) if kinds::is_namespace(&item.key) => return Ok(Verdict::Stored { lost: Vec::new(), gained: Vec::new() }),
         Ok(stored) => {
             return Ok(Verdict::Stored { lost: copy::lost(&item, &stored), gained: copy::gained(&item, &stored) });

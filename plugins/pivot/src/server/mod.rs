@@ -19,7 +19,7 @@ pub use providers::{Provider, Providers};
 use serde_json::{Value, json};
 
 use crate::{
-    model::{Item, Key, Look, Rooting, Snapshot, marks},
+    model::{Item, Key, Look, Rooting, Snapshot, Version, marks},
     store::Store,
 };
 
@@ -125,21 +125,25 @@ impl Store for Server {
         self.write(kind, Request::post(kind.resource.path(Some(&key.namespace)), &storable(kind, body))).await
     }
 
-    async fn replace(&self, key: &Key, body: &Value) -> Result<Item, Error> {
+    async fn replace(&self, key: &Key, seen: &Version, body: &Value) -> Result<Item, Error> {
         let (kind, path) = self.locate(key)?;
-        self.write(kind, Request::put(path, &storable(kind, body))).await
+        self.write(kind, Request::put(path, &seen.guard(&storable(kind, body)))).await
     }
 
-    async fn patch(&self, key: &Key, patch: &Value) -> Result<Item, Error> {
+    async fn patch(&self, key: &Key, seen: &Version, patch: &Value) -> Result<Item, Error> {
         let (kind, path) = self.locate(key)?;
-        self.write(kind, Request::merge_patch(path, patch)).await
+        self.write(kind, Request::merge_patch(path, &seen.guard(patch))).await
     }
 
-    async fn delete(&self, key: &Key, uid: &str, version: Option<&str>) -> Result<(), Error> {
+    async fn delete(&self, key: &Key, seen: &Version) -> Result<Option<Item>, Error> {
         let options = json!({
             "apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background",
-            "preconditions": {"uid": uid, "resourceVersion": version},
+            "preconditions": {"uid": seen.uid, "resourceVersion": seen.resource_version},
         });
-        self.client.send(Request::delete(self.locate(key)?.1, &options)).await.map(drop)
+        let (kind, path) = self.locate(key)?;
+        let answer = self.client.send(Request::delete(path, &options)).await?;
+        // For what is gone the answer is a Status, or the object as it last was.
+        let item = Item::parse(&String::from_utf8_lossy(&answer), &kind.resource, kind.rooting);
+        Ok(item.ok().filter(|item| !item.finalizers.is_empty()))
     }
 }

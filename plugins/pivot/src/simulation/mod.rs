@@ -1,59 +1,119 @@
-//! Two management clusters in memory, with a garbage collector and controllers, so that a test can stop at every write.
-//! The same things are tried on real servers in `tests/pivot`.
+//! Two management clusters in memory, with a garbage collector and controllers, so that a test can kill or suspend a run
+//! at every request. The same things are tried on real servers in `tests/pivot`.
 
+mod edits;
 #[path = "../../../../tests/pivot/fleet.rs"]
 pub mod fleet;
+mod kills;
 mod model;
+mod port;
+mod process;
+mod released;
+mod sleeps;
+mod stops;
+mod story;
 
-use std::{
-    cell::{Cell, RefCell},
-    time::Duration,
+use std::{cell::RefCell, rc::Rc};
+
+use kubectl_capi_shared::{
+    journal::{self, Journal, Selection, Side},
+    report::Finding,
 };
-
-use kubectl_capi_shared::journal::{self, Census, Endpoint, Journal, Phase, Selection, Side};
 pub use model::Model;
-use model::Port;
+use process::Process;
 
 use crate::{
-    appliers::{self, Appliers},
-    engine::{
-        Engine, Halt, Pace,
-        lock::{Lock, record_key},
-    },
-    model::{Key, Look, Sides, Snapshot, cluster_key},
-    plan::Plan,
-    progress::Progress,
-    step::{
-        State,
-        recover::{self, Intent},
-    },
+    engine::record,
+    model::{Key, Sides, Snapshot, cluster_key},
+    step::recover::Intent,
 };
 
-pub type World = Sides<Model>;
+type World = Sides<Model>;
 
-/// What goes wrong in one run.
-#[derive(Clone, Copy, Default)]
-pub struct Weather {
-    /// Shuffles the writes that are made at once.
-    pub seed: u64,
-    /// The write, counted from 1, that fails.
-    pub failing: Option<usize>,
-    /// That write is applied all the same.
-    pub applied: bool,
-    pub lost: Option<Side>,
+/// What becomes of a write whose connection is cut.
+#[derive(Clone, Copy)]
+enum Fault {
+    Dropped,
+    /// It is applied all the same.
+    Unanswered,
+    /// It arrives after this many more writes, or after the run has ended.
+    Late(usize),
 }
 
+/// How one run goes.
+#[derive(Clone, Copy, Default)]
+struct Options {
+    /// Shuffles the requests that are made at once.
+    seed: u64,
+    /// For the write of this number, counted from 1.
+    fault: Option<(usize, Fault)>,
+    lost: Option<Side>,
+    no_wait: bool,
+    /// Leaves out the fence, to show that the tests need it.
+    unfenced: bool,
+}
+
+type Delayed = Box<dyn FnOnce(&mut Model)>;
+
+/// The world as runs change it.
 #[derive(Default)]
-pub struct Run {
+struct Timeline {
+    now: World,
     /// The world after each write, which is where a kill at that moment leaves it.
-    pub history: Vec<World>,
-    pub end: World,
+    history: Vec<World>,
+    /// A write on its way, and the length of `history` at which it arrives.
+    delayed: Option<(usize, Side, Delayed)>,
+}
+
+impl Timeline {
+    fn starting(world: &World) -> Rc<RefCell<Self>> {
+        Rc::new(RefCell::new(Self { now: world.clone(), ..Self::default() }))
+    }
+
+    fn apply<T>(&mut self, side: Side, write: impl FnOnce(&mut Model) -> T) -> T {
+        let outcome = write(&mut self.now[side]);
+        self.now[side].reconcile();
+        self.history.push(self.now.clone());
+        self.deliver(self.history.len());
+        outcome
+    }
+
+    fn delay(&mut self, side: Side, writes: usize, write: Delayed) {
+        self.delayed = Some((self.history.len() + writes, side, write));
+    }
+
+    fn deliver(&mut self, time: usize) {
+        if let Some((_, side, write)) = self.delayed.take_if(|(due, ..)| *due <= time) {
+            self.apply(side, write);
+        }
+    }
+}
+
+/// One run, from its start to its end.
+struct Run {
+    history: Vec<World>,
+    end: World,
     /// The code of whatever refused or stopped it.
-    pub stopped: Option<&'static str>,
+    stopped: Option<&'static str>,
+    findings: Vec<Finding>,
+}
+
+impl Run {
+    fn codes(&self) -> Vec<&'static str> {
+        self.findings.iter().map(|finding| finding.code).collect()
+    }
+
+    fn of(world: &World, start: impl FnOnce(&Rc<RefCell<Timeline>>) -> Process) -> Self {
+        let timeline = Timeline::starting(world);
+        let ending = start(&timeline).finish();
+        let mut timeline = timeline.take();
+        timeline.deliver(usize::MAX);
+        Self { history: timeline.history, end: timeline.now, stopped: ending.stopped, findings: ending.findings }
+    }
 }
 
 fn journal_key() -> Key {
-    record_key(journal::DEFAULT_NAMESPACE, journal::JOURNAL_NAME)
+    record::key(journal::DEFAULT_NAMESPACE, journal::JOURNAL_NAME)
 }
 
 /// `names` are Clusters of namespace `a`.
@@ -71,72 +131,14 @@ pub fn select(source: &Snapshot, names: &[&str], all: bool) -> Selection {
     }
 }
 
-pub fn stored(model: &Model) -> Option<Journal> {
+fn stored(model: &Model) -> Option<Journal> {
     model.item(&journal_key()).map(|item| Journal::from_data(item.at("data")).unwrap())
 }
 
-fn state(world: &World, lost: Option<Side>) -> State {
-    let seen =
-        Sides::from_fn(
-            |side| if lost == Some(side) { Snapshot::default() } else { world[side].look(&Look::Everything) },
-        );
-    State { seen, lost, ..State::default() }
+fn begin(world: &World, names: &[&str], all: bool, options: Options) -> Run {
+    Run::of(world, |timeline| Process::begin(timeline, names, all, options))
 }
 
-pub fn begin(world: &World, names: &[&str], all: bool, weather: Weather) -> Run {
-    let state = state(world, None);
-    let selection = select(&state.seen.source, names, all);
-    let plan = Plan::new(&state.seen.source, &selection);
-    let suspensions = Appliers::of(&plan, &state.seen.source).found.into_iter().map(appliers::suspension).collect();
-    let journal = Journal {
-        id: format!("{names:?}"),
-        side: Side::Source,
-        phase: Phase::Freeze,
-        started: jiff::Timestamp::UNIX_EPOCH,
-        source: Endpoint::default(),
-        target: Endpoint::default(),
-        holder: None,
-        selection,
-        suspensions,
-        leaving: Census::default(),
-        backup: None,
-    };
-    drive(world, journal, state, weather)
-}
-
-pub fn recover(world: &World, intent: Intent, weather: Weather) -> Run {
-    let stored = Sides::from_fn(|side| stored(&world[side]).filter(|_| weather.lost != Some(side)));
-    let idle = |stopped| Run { history: Vec::new(), end: world.clone(), stopped };
-    let Some(journal) = stored.source.clone().or(stored.target.clone()) else { return idle(None) };
-    let state = state(world, weather.lost);
-    match recover::phase(intent, &journal, Sides::from_fn(|side| stored[side].as_ref().map(|j| j.phase)), &state) {
-        Ok(phase) => drive(world, Journal { phase, ..journal }, state, weather),
-        Err(refusal) => idle(Some(refusal.code)),
-    }
-}
-
-fn drive(world: &World, journal: Journal, state: State, weather: Weather) -> Run {
-    let versions = Sides::from_fn(|side| world[side].item(&journal_key()).map(|item| item.version.clone()));
-    let run = RefCell::new(Run { history: Vec::new(), end: world.clone(), stopped: None });
-    let (writes, dice) = (Cell::new(0), Cell::new(weather.seed));
-    let ports = Sides::from_fn(|side| Port { side, run: &run, weather, writes: &writes, dice: &dice });
-    let stores = Sides::from_fn(|side| (weather.lost != Some(side)).then_some(&ports[side]));
-    let pace = Pace { tick: Duration::ZERO, timeout: Duration::from_secs(60) };
-    let lock = Lock::new(
-        stores,
-        journal_key(),
-        journal::Holder::this_process(crate::model::random_id()),
-        journal.clone(),
-        versions,
-        pace,
-    );
-    let (progress, interrupted) = (Progress::default(), Cell::new(false));
-    let engine = Engine { stores, lock: &lock, state, pace, progress: &progress, interrupted: &interrupted };
-    let work = async { lock.save(&journal).await.map(|()| engine)?.run().await };
-    let outcome = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(work);
-    let stopped = outcome.err().map(|halt| match halt {
-        Halt::Stopped(findings) => findings[0].code,
-        other => panic!("{other:?}"),
-    });
-    Run { stopped, ..run.take() }
+fn recover(world: &World, intent: Intent, options: Options) -> Run {
+    Run::of(world, |timeline| Process::recover(timeline, intent, options))
 }

@@ -1,31 +1,19 @@
 //! One management cluster in memory.
 
 use std::{
-    cell::{Cell, RefCell},
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     rc::Rc,
 };
 
-use jiff::Timestamp;
-use kubectl_capi_shared::{
-    client::Error,
-    discovery::Resource,
-    journal::{self, Selection, Side},
-};
+use kubectl_capi_shared::{client::Error, discovery::Resource, journal};
 use serde_json::{Value, json};
 
-use super::{
-    Run, Weather,
-    fleet::{self, Fleet, Objects, text},
-};
-use crate::{
-    model::{Item, Key, Look, Rooting, Snapshot, kinds, marks},
-    store::Store,
-};
+use super::fleet::{self, Fleet, Objects, text};
+use crate::model::{Item, Key, Look, Rooting, Snapshot, Version, kinds, marks};
 
 #[derive(Clone, Default)]
 pub struct Model {
-    objects: BTreeMap<Key, Rc<(Value, Item)>>,
+    objects: BTreeMap<Rc<Key>, Rc<(Value, Item)>>,
     /// Gives out UIDs and versions.
     clock: u64,
     /// What the controllers destroyed in the cloud.
@@ -58,6 +46,11 @@ impl Model {
         model
     }
 
+    /// Holds this object as a server had it, UID and all.
+    pub fn restore(&mut self, object: &Value) {
+        self.store(object.clone());
+    }
+
     pub fn load(&mut self, fleet: &Fleet) {
         for object in &fleet.objects {
             let namespace =
@@ -87,6 +80,17 @@ impl Model {
     pub fn objects(&self) -> Objects {
         let stored = self.objects.values().filter(|stored| !stored.1.labels.contains_key(journal::LABEL));
         stored.map(|stored| (fleet::id(&stored.0), stored.0.clone())).collect()
+    }
+
+    pub fn stored(&self, key: &Key) -> Option<&Value> {
+        self.objects.get(key).map(|stored| &stored.0)
+    }
+
+    /// The object with this [`fleet::id`].
+    pub fn by_id(&self, id: &str) -> Option<&Value> {
+        let (kind, path) = id.split_once(' ')?;
+        let (namespace, name) = path.split_once('/')?;
+        self.stored(&Key::new(fleet::group(kind), kind, namespace, name))
     }
 
     /// A change by someone else, to the object `Kind a/name`. A null patch makes it vanish.
@@ -138,33 +142,76 @@ impl Model {
         let rooting = if label_of(kind) == fleet::HIERARCHY { Rooting::Hierarchy } else { Rooting::None };
         let item = Item::parse(&object.to_string(), &Resource::new(&fleet::api_version(kind), kind, "", true), rooting)
             .unwrap();
-        self.objects.insert(item.key.clone(), Rc::new((object, item.clone())));
+        self.objects.insert(Rc::new(item.key.clone()), Rc::new((object, item.clone())));
         if item.terminating && item.finalizers.is_empty() {
             self.objects.remove(&item.key);
         }
         item
     }
 
-    fn guarded(&self, key: &Key, uid: &Value, version: &Value) -> Result<Value, Error> {
+    fn guarded(&self, key: &Key, seen: &Version) -> Result<Value, Error> {
         let (object, item) = &**self.objects.get(key).ok_or(api(404))?;
-        let holds = (uid.is_null() || *uid == item.uid) && (version.is_null() || *version == item.version);
-        if holds { Ok(object.clone()) } else { Err(api(409)) }
+        if item.version() == *seen { Ok(object.clone()) } else { Err(api(409)) }
     }
 
-    fn delete(&mut self, mut object: Value) {
+    pub fn create(&mut self, key: &Key, body: &Value) -> Result<Item, Error> {
+        let mut object = body.clone();
+        fleet::merge(&mut object, &json!({"status": null, "metadata": {"uid": format!("uid-{}", self.clock)}}));
+        claim(&mut object);
+        if self.objects.contains_key(key) { Err(api(409)) } else { Ok(self.store(object)) }
+    }
+
+    pub fn replace(&mut self, key: &Key, seen: &Version, body: &Value) -> Result<Item, Error> {
+        let (old, mut object) = (self.guarded(key, seen)?, seen.guard(body));
+        fleet::merge(&mut object, &json!({"status": null}));
+        let kept = json!({"deletionTimestamp": old["metadata"]["deletionTimestamp"]});
+        fleet::merge(&mut object, &json!({"status": old["status"], "metadata": kept}));
+        claim(&mut object);
+        Ok(self.update(object))
+    }
+
+    pub fn patch(&mut self, key: &Key, seen: &Version, patch: &Value) -> Result<Item, Error> {
+        let mut object = self.guarded(key, seen)?;
+        fleet::merge(&mut object, patch);
+        if patch["metadata"]["managedFields"].is_null() || patch["spec"]["paused"].is_boolean() {
+            claim(&mut object);
+        }
+        Ok(self.update(object))
+    }
+
+    pub fn delete(&mut self, key: &Key, seen: &Version) -> Result<Option<Item>, Error> {
+        let object = self.guarded(key, seen)?;
+        Ok(Some(self.terminate(object)).filter(|item| !item.finalizers.is_empty()))
+    }
+
+    /// As on a real server, a write that changes nothing gives no new version.
+    fn update(&mut self, mut object: Value) -> Item {
+        if object["metadata"]["ownerReferences"] == json!([]) {
+            fleet::merge(&mut object, &json!({"metadata": {"ownerReferences": null}}));
+        }
+        match self.objects.get(&key_of(&object)) {
+            Some(stored) if stored.0 == object => stored.1.clone(),
+            _ => self.store(object),
+        }
+    }
+
+    fn terminate(&mut self, mut object: Value) -> Item {
         object["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
-        self.store(object);
+        self.update(object)
     }
 
     /// The garbage collector and the controllers, which here act between any two writes.
-    fn reconcile(&mut self) {
-        let before = self.clock;
-        for stored in self.objects.clone().into_values() {
-            let (object, item) = &*stored;
-            let exists = |uid: &String| self.objects.values().any(|other| other.1.uid == *uid);
+    pub fn reconcile(&mut self) {
+        let (before, objects) = (self.clock, self.objects.clone());
+        let uids: HashSet<_> = objects.values().map(|stored| &stored.1.uid).collect();
+        for stored in objects.values() {
+            let (object, item) = &**stored;
             let kind = item.key.kind.as_str();
-            if !item.terminating && !item.owners.is_empty() && !item.owners.iter().any(|owner| exists(&owner.uid)) {
-                self.delete(object.clone());
+            if !item.terminating
+                && !item.owners.is_empty()
+                && !item.owners.iter().any(|owner| uids.contains(&owner.uid))
+            {
+                self.terminate(object.clone());
                 continue;
             }
             if !fleet::GUARDED.contains(&kind) {
@@ -204,92 +251,10 @@ impl Model {
     }
 }
 
-/// The engine's way into one side.
-pub struct Port<'a> {
-    pub side: Side,
-    pub run: &'a RefCell<Run>,
-    pub weather: Weather,
-    pub writes: &'a Cell<usize>,
-    pub dice: &'a Cell<u64>,
-}
-
-impl Port<'_> {
-    async fn write<T>(&self, apply: impl FnOnce(&mut Model) -> Result<T, Error>) -> Result<T, Error> {
-        self.dice.set(self.dice.get().wrapping_mul(6_364_136_223_846_793_005));
-        for _ in 0..self.dice.get() >> 61 {
-            tokio::task::yield_now().await;
-        }
-        self.writes.set(self.writes.get() + 1);
-        let (fails, cut) = (self.weather.failing == Some(self.writes.get()), Error::Cut("on purpose".into()));
-        if fails && !self.weather.applied {
-            return Err(cut);
-        }
-        let run = &mut *self.run.borrow_mut();
-        let outcome = apply(&mut run.end[self.side]);
-        run.end[self.side].reconcile();
-        run.history.push(run.end.clone());
-        if fails { Err(cut) } else { outcome }
-    }
-}
-
 /// As on a real server, the writer owns whatever it sets.
 fn claim(object: &mut Value) {
     let mut managers = object["metadata"]["managedFields"].as_array().cloned().unwrap_or_default();
     managers.retain(|entry| !entry["manager"].is_null() && entry["manager"] != marks::FIELD_MANAGER);
     managers.push(json!({"manager": marks::FIELD_MANAGER}));
     object["metadata"]["managedFields"] = json!(managers);
-}
-
-impl Store for Port<'_> {
-    fn now(&self) -> Timestamp {
-        Timestamp::UNIX_EPOCH
-    }
-
-    async fn look(&self, _: &Selection, look: &Look) -> Result<Snapshot, Error> {
-        Ok(self.run.borrow().end[self.side].look(look))
-    }
-
-    async fn get(&self, key: &Key) -> Result<Option<Item>, Error> {
-        Ok(self.run.borrow().end[self.side].item(key).cloned())
-    }
-
-    async fn create(&self, key: &Key, body: &Value) -> Result<Item, Error> {
-        self.write(|model| {
-            let mut object = body.clone();
-            fleet::merge(&mut object, &json!({"status": null, "metadata": {"uid": format!("uid-{}", model.clock)}}));
-            claim(&mut object);
-            if model.objects.contains_key(key) { Err(api(409)) } else { Ok(model.store(object)) }
-        })
-        .await
-    }
-
-    async fn replace(&self, key: &Key, body: &Value) -> Result<Item, Error> {
-        self.write(|model| {
-            let (old, mut object) =
-                (model.guarded(key, &Value::Null, &body["metadata"]["resourceVersion"])?, body.clone());
-            fleet::merge(&mut object, &json!({"status": null, "metadata": {"uid": old["metadata"]["uid"]}}));
-            claim(&mut object);
-            Ok(model.store(object))
-        })
-        .await
-    }
-
-    async fn patch(&self, key: &Key, patch: &Value) -> Result<Item, Error> {
-        self.write(|model| {
-            let mut object = model.guarded(key, &patch["metadata"]["uid"], &patch["metadata"]["resourceVersion"])?;
-            fleet::merge(&mut object, patch);
-            if object["metadata"]["ownerReferences"] == json!([]) {
-                fleet::merge(&mut object, &json!({"metadata": {"ownerReferences": null}}));
-            }
-            if patch["metadata"]["managedFields"].is_null() || patch["spec"]["paused"].is_boolean() {
-                claim(&mut object);
-            }
-            Ok(model.store(object))
-        })
-        .await
-    }
-
-    async fn delete(&self, key: &Key, uid: &str, version: Option<&str>) -> Result<(), Error> {
-        self.write(|model| model.guarded(key, &json!(uid), &json!(version)).map(|object| model.delete(object))).await
-    }
 }

@@ -8,14 +8,13 @@ use super::{Check, State, Write, activate, clean, freeze, look, stop, write};
 use crate::{
     appliers,
     findings::about,
-    model::{Item, Look, Snapshot, cluster_key, kinds},
+    model::{Item, Look, kinds},
 };
 
 pub fn run(journal: &Journal, state: &State) -> Check {
     let (source, target) = (&state.seen.source, &state.seen.target);
-    let clusters: Vec<_> =
-        journal.selection.clusters.iter().filter_map(|cluster| target.get(&cluster_key(cluster))).collect();
-    let (copies, strangers): (Vec<&Item>, _) = clusters.into_iter().partition(|item| item.stamp(&journal.id).is_some());
+    let (copies, strangers): (Vec<&Item>, _) =
+        target.clusters(&journal.selection).partition(|item| item.stamp(&journal.id).is_some());
     if journal.leaving.count > 0 {
         // The copy was once verified, so --source-lost may have activated it.
         stop(about(Side::Target, "target-active", strangers.iter().map(|item| &item.key), |names| {
@@ -26,13 +25,13 @@ pub fn run(journal: &Journal, state: &State) -> Check {
         freeze::source_has_clusters(journal, source)?;
     }
     freeze::hold_target(journal, target)?;
-    remove_copies(journal, target, |_| true)?;
-    activate::unmark(Side::Target, journal, target)?;
-    if source.items.values().any(|item| item.marks().any(|(_, by)| by == journal.id) && kinds::is_cluster(&item.key)) {
+    remove_copies(journal, state, |_| true)?;
+    activate::unmark(Side::Target, journal, state)?;
+    if source.clusters(&journal.selection).any(|cluster| cluster.is_marked_by(&journal.id)) {
         // A create that a killed run had sent may have landed since.
         look(state, None, Some(Look::Movable))?;
     }
-    activate::unmark(Side::Source, journal, source)?;
+    activate::unmark(Side::Source, journal, state)?;
 
     for suspension in journal.suspensions.iter().rev() {
         let Some(applier) = source.get(&appliers::key_of(suspension)) else { continue };
@@ -48,7 +47,8 @@ pub fn run(journal: &Journal, state: &State) -> Check {
 }
 
 /// Removes those of our copies that are `unwanted`. A Namespace always stays: others may have put things in it.
-pub fn remove_copies(journal: &Journal, target: &Snapshot, unwanted: impl Fn(&Item) -> bool) -> Check {
+pub fn remove_copies(journal: &Journal, state: &State, unwanted: impl Fn(&Item) -> bool) -> Check {
+    let target = &state.seen.target;
     let copies = target.items.values().filter(|item| !kinds::is_namespace(&item.key) && unwanted(item));
     let doomed: Vec<_> = copies.filter_map(|item| Some((item, item.stamp(&journal.id)?.rank))).collect();
     let uids: HashSet<_> = doomed.iter().map(|(item, _)| &item.uid).collect();
@@ -58,5 +58,5 @@ pub fn remove_copies(journal: &Journal, target: &Snapshot, unwanted: impl Fn(&It
         format!("The target's controllers made {names} under a copy, so the copy was unpaused for a time.")
     });
     stop(why.map(|why| why.advise("Remove by hand whatever it stands for; then clear its finalizers and delete it.")))?;
-    clean::remove(Side::Target, journal, target, &doomed)
+    clean::remove(Side::Target, journal, state, &doomed)
 }

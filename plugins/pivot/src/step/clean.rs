@@ -4,19 +4,30 @@ use std::collections::HashSet;
 
 use kubectl_capi_shared::journal::{Journal, Side};
 
-use super::{Check, State, Write, freeze, look, stop, write};
+use super::{Check, State, Write, edits, freeze, look, stop, write};
 use crate::{
     findings::about,
     model::{Item, Key, Look, Snapshot, cluster_key, kinds},
-    plan::{Plan, hazards},
+    plan::{Node, Plan, hazards},
 };
 
+/// Lost races after which an object that is known to be paused is deleted first and cleared after.
+const RACES_IF_PAUSED: usize = 3;
+const MOST_RACES: usize = 12;
+
 pub fn run(journal: &Journal, state: &State) -> Check {
-    let (source, target) = (&state.seen.source, &state.seen.target);
-    freeze::hold_source(journal, source)?;
+    let source = &state.seen.source;
+    freeze::hold_source(journal, state)?;
     let plan = Plan::new(source, &journal.selection);
-    let unheld =
-        plan.leaving().map(|node| &node.item.key).filter(|key| target.get(key).is_none_or(|twin| twin.terminating));
+    target_holds(plan.leaving(), &state.seen.target)?;
+    stop(hazards::left_behind(&plan, &state.flags.source))?;
+    edits::carry_over(journal, state, &plan)?;
+    remove(Side::Source, journal, state, &plan.leaving().map(|node| (node.item, node.rank)).collect::<Vec<_>>())?;
+    look(state, Some(Look::Movable), Some(Look::Movable))
+}
+
+pub fn target_holds<'a>(nodes: impl Iterator<Item = &'a Node<'a>>, target: &Snapshot) -> Check {
+    let unheld = nodes.map(|node| &node.item.key).filter(|key| target.get(key).is_none_or(|twin| twin.terminating));
     let why = about(Side::Source, "not-on-target", unheld, |names| {
         format!(
             "The source has {names}, and the target does not: one side changed after the commit. Nothing more is deleted."
@@ -26,23 +37,39 @@ pub fn run(journal: &Journal, state: &State) -> Check {
         why.advise(
             "Create it on the target, paused; or, if it stands for nothing real, clear its finalizers and delete it.",
         )
-    }))?;
-    stop(hazards::left_behind(&plan, &state.flags.source))?;
-    remove(Side::Source, journal, source, &plan.leaving().map(|node| (node.item, node.rank)).collect::<Vec<_>>())?;
-    look(state, Some(Look::Movable), None)
+    }))
 }
 
 /// Removes ranked objects so that neither the garbage collector nor a controller has anything to do about it.
-pub fn remove(side: Side, journal: &Journal, seen: &Snapshot, doomed: &[(&Item, usize)]) -> Check {
+pub fn remove(side: Side, journal: &Journal, state: &State, doomed: &[(&Item, usize)]) -> Check {
     let uids: HashSet<_> = doomed.iter().map(|(item, _)| item.uid.as_str()).collect();
-    let staying = seen.items.values().filter(|item| !uids.contains(item.uid.as_str()));
+    let staying = state.seen[side].items.values().filter(|item| !uids.contains(item.uid.as_str()));
     write(staying.filter_map(|item| Write::disown(side, item, |owner| uids.contains(owner))))?;
 
-    let remove = |(item, _): &(&Item, usize)| Write::remove(side, item, &journal.id);
     let clusters: Vec<Key> = journal.selection.clusters.iter().map(cluster_key).collect();
     let owners: HashSet<_> = doomed.iter().flat_map(|(item, _)| &item.owners).map(|owner| &owner.uid).collect();
     let is_kubeconfig = |item: &Item| clusters.iter().any(|cluster| kinds::is_kubeconfig_of(&item.key, cluster));
-    write(doomed.iter().filter(|(item, _)| is_kubeconfig(item) && !owners.contains(&item.uid)).map(remove))?;
+    let kubeconfigs = doomed.iter().filter(|(item, _)| is_kubeconfig(item) && !owners.contains(&item.uid));
+    remove_each(side, journal, state, kubeconfigs.map(|(item, _)| *item).collect())?;
     let last = doomed.iter().map(|(_, rank)| *rank).max();
-    write(doomed.iter().filter(|(_, rank)| Some(*rank) == last).map(remove))
+    let children = doomed.iter().filter(|(_, rank)| Some(*rank) == last);
+    remove_each(side, journal, state, children.map(|(item, _)| *item).collect())
+}
+
+fn remove_each(side: Side, journal: &Journal, state: &State, items: Vec<&Item>) -> Check {
+    let races = |item: &Item| state.races.get(&(side, item.key.clone())).copied().unwrap_or_default();
+    let may_see_deletion =
+        |item: &Item| races(item) >= RACES_IF_PAUSED && item.reports_paused == Some(true) && !item.terminating;
+    let contested = items.iter().filter(|item| races(item) >= MOST_RACES && !may_see_deletion(item));
+    let why = about(side, "finalizer-contested", contested.map(|item| &item.key), |names| {
+        format!(
+            "The controller of {names} keeps putting its finalizer back, and does not report Paused=True. \
+             If it saw the deletion, it might destroy the real thing."
+        )
+    });
+    stop(why.map(|why| why.advise(format!("Scale that controller to zero on the {side}, then go on."))))?;
+    write(items.into_iter().map(|item| Write {
+        note: (side == Side::Source).then(|| edits::dropped(journal, state, item)).flatten().map(Box::new),
+        ..Write::remove(side, item, &journal.id, may_see_deletion(item))
+    }))
 }

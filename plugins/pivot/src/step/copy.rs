@@ -8,13 +8,13 @@ use kubectl_capi_shared::{
     report::Finding,
     text::some_of,
 };
-use serde_json::json;
+use serde_json::Value;
 
-use super::{Action, Check, State, Step, Write, abort, freeze, look, stop, write};
+use super::{Check, State, Step, Write, abort, freeze, look, stop, write};
 use crate::{
     findings::{self, about},
     model::{Item, Look, Snapshot, cluster_key, copy, kinds},
-    plan::{Fate, Node, Plan, readiness},
+    plan::{Fate, Node, Plan, adoption, pruning},
 };
 
 pub fn run(journal: &Journal, state: &State) -> Check {
@@ -22,23 +22,25 @@ pub fn run(journal: &Journal, state: &State) -> Check {
     let plan = Plan::new(source, &journal.selection);
     freeze::frozen(journal, state, &plan)?;
     freeze::hold_target(journal, target)?;
+    stop(pruning::refusals(&plan, target, &journal.id, &state.flags.target))?;
+    // An abort may have been stopped between the deletion of a copy and the clearing of its finalizers.
+    let is_half_removed = |copy: &Item| copy.terminating && copy.is_being_removed();
+    abort::remove_copies(journal, state, |copy| !plan.nodes.contains_key(&copy.key) || is_half_removed(copy))?;
     stop(conflicts(&plan, target, &journal.id))?;
-    abort::remove_copies(journal, target, |copy| !plan.nodes.contains_key(&copy.key))?;
 
-    let due: Vec<_> = plan.nodes.values().filter(|node| is_due(node, target, &journal.id)).collect();
+    let due: Vec<_> = plan.nodes.values().filter(|node| is_due(node, journal, state)).collect();
     let rank = due.iter().map(|node| node.rank).min();
-    write(due.iter().filter(|node| Some(node.rank) == rank).map(|node| bring(node, target, &journal.id)))?;
+    write(due.iter().filter(|node| Some(node.rank) == rank).map(|node| bring(node, journal, state)))?;
 
-    look(state, Some(Look::Everything), Some(Look::Movable))?;
+    look(state, Some(Look::Everything), Some(Look::Applications))?;
     stop(altered(&plan, target, &journal.id))?;
     if journal.backup.is_some() && !state.backed_up {
         return Break(Step::Backup);
     }
     let mut verified = Journal { phase: Phase::Verified, leaving: plan.census(), ..journal.clone() };
     for cluster in &mut verified.selection.clusters {
-        let machines = readiness::machines(source, &cluster_key(cluster));
-        cluster.without_node = readiness::unfinished_machines(&machines).len();
-        cluster.machines = readiness::machine_census(&machines, cluster.without_node == 0);
+        let key = cluster_key(cluster);
+        (cluster.machines, cluster.without_node) = adoption::expected(source, &key);
     }
     Break(Step::Record(Box::new(verified)))
 }
@@ -53,41 +55,47 @@ fn lacking_owners(node: &Node, twin: &Item, target: &Snapshot) -> Vec<OwnerRefer
     lacking.map(|(owner, uid)| copy::pointing_at(owner, uid)).collect()
 }
 
-fn is_due(node: &Node, target: &Snapshot, pivot: &str) -> bool {
-    target.get(&node.item.key).is_none_or(|twin| match twin.stamp(pivot) {
-        Some(stamp) => stamp.digest != node.item.digest || !lacking_owners(node, twin, target).is_empty(),
+fn is_due(node: &Node, journal: &Journal, state: &State) -> bool {
+    let target = &state.seen.target;
+    target.get(&node.item.key).is_none_or(|twin| match twin.stamp(&journal.id) {
+        // A Namespace is never deleted, so it does not matter whose it is.
+        Some(stamp) => {
+            (stamp.run != state.run && !kinds::is_namespace(&twin.key))
+                || stamp.digest != node.item.digest
+                || twin.is_being_removed()
+                || !lacking_owners(node, twin, target).is_empty()
+        }
         None => node.of_cluster && !lacking_owners(node, twin, target).is_empty(),
     })
 }
 
-fn bring(node: &Node, target: &Snapshot, pivot: &str) -> Write {
-    let body = || copy::stamped(node.item, pivot, node.rank, &owners(node, target));
-    let action = match target.get(&node.item.key) {
-        None => Action::Create(body()),
-        Some(twin) if twin.stamp(pivot).is_some() => {
-            let mut body = body();
-            body["metadata"]["resourceVersion"] = json!(twin.version);
-            Action::Replace(body)
-        }
+/// The copy of a node, stamped as made by `run`.
+pub fn body(node: &Node, target: &Snapshot, pivot: &str, run: &str) -> Value {
+    copy::stamped(node.item, pivot, run, node.rank, &owners(node, target))
+}
+
+fn bring(node: &Node, journal: &Journal, state: &State) -> Write {
+    let target = &state.seen.target;
+    let body = || body(node, target, &journal.id, &state.run);
+    match target.get(&node.item.key) {
+        None => Write::create(&node.item.key, body()),
+        Some(twin) if twin.stamp(&journal.id).is_some() => Write::replace(twin, body()),
         // An earlier pivot brought this shared object. It must outlive the Cluster that it came with.
         Some(twin) => {
             let joining = lacking_owners(node, twin, target)
                 .into_iter()
                 .map(|owner| OwnerReference { controller: owner.controller.map(|_| false), ..owner });
-            return Write::set_owners(
-                Side::Target,
-                twin,
-                &twin.owners.iter().cloned().chain(joining).collect::<Vec<_>>(),
-            );
+            Write::set_owners(Side::Target, twin, &twin.owners.iter().cloned().chain(joining).collect::<Vec<_>>())
         }
-    };
-    Write { side: Side::Target, key: node.item.key.clone(), action }
+    }
 }
 
 /// Whether the target's object of this name is something else than the original, which it can stand in for.
 pub fn is_foreign(node: &Node, twin: &Item) -> bool {
     let is_shareable = !node.of_cluster || node.fate == Fate::Copy || kinds::is_inert(&twin.key);
-    !(kinds::is_namespace(&twin.key) || (is_shareable && twin.content == node.item.content))
+    // The pivot that stamped a copy may yet delete it.
+    let is_usable = is_shareable && !twin.is_stamped() && twin.content == node.item.content;
+    !(kinds::is_namespace(&twin.key) || is_usable)
 }
 
 /// Names that the target already uses. Nothing is ever overwritten.
@@ -100,10 +108,16 @@ pub fn conflicts(plan: &Plan, target: &Snapshot, pivot: &str) -> Vec<Finding> {
         .map(|(_, twin)| &twin.key)
         .collect();
     taken.sort_by_key(|key| !kinds::is_cluster(key));
+    let is_leftover = taken.iter().any(|key| target.get(key).is_some_and(Item::is_stamped));
     let taken = about(Side::Target, "name-conflict", taken, |names| {
         format!("The target already has {names}, which this pivot did not put there. Nothing is ever overwritten.")
     });
-    let advice = "Check that this is the right target. A shared object must have the same content on both sides.";
+    let advice = if is_leftover {
+        "What has the annotation kubectl-capi/pivot-copy is another pivot's paused copy. Finish or abort that pivot. \
+         If it has ended, and the source has the original, clear the copy's finalizers and delete it."
+    } else {
+        "Check that this is the right target. A shared object must have the same content on both sides."
+    };
     let dying = twins().filter(|(_, twin)| twin.terminating).map(|(_, twin)| &twin.key);
     let dying = about(Side::Target, "terminating", dying, |names| {
         format!("On the target, a deletion of {names} is under way.")

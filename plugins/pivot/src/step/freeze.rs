@@ -2,14 +2,17 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use kubectl_capi_shared::journal::{Journal, Selection, Side};
+use kubectl_capi_shared::{
+    journal::{Journal, Selection, Side},
+    object::capi,
+};
 
 use super::{Check, State, Step, Write, look, stop, wait, write};
 use crate::{
     appliers::{self, Appliers},
     findings::about,
     model::{Item, Look, Snapshot, cluster_key, kinds, marks},
-    plan::{Fate, Node, Plan, hazards, selects},
+    plan::{Fate, Node, Plan, hazards, hosts, selects},
 };
 
 pub fn run(journal: &Journal, state: &State) -> Check {
@@ -21,7 +24,7 @@ pub fn run(journal: &Journal, state: &State) -> Check {
 pub fn frozen(journal: &Journal, state: &State, plan: &Plan) -> Check {
     let source = &state.seen.source;
     source_has_clusters(journal, source)?;
-    hold_source(journal, source)?;
+    hold_source(journal, state)?;
     if let Some(selection) = plan.widened(&journal.selection) {
         return Break(Step::Record(Box::new(Journal { selection, ..journal.clone() })));
     }
@@ -30,30 +33,41 @@ pub fn frozen(journal: &Journal, state: &State, plan: &Plan) -> Check {
 
     let active = || plan.nodes.values().filter(|node| must_pause(node)).map(|node| node.item);
     let addons = || target_addons(&journal.selection, source, &state.seen.target, plan);
+    let ignoring_the_cluster = active().filter(|item| item.key.api_group == capi::ADDONS);
+    annotate(Side::Source, journal, ignoring_the_cluster)?;
+    annotate(Side::Target, journal, addons())?;
+    providers_have_reacted(state, plan)?;
     // Most objects are a Machine's, and a write to each is saved if their controllers confirm the Cluster's pause.
-    let is_covered =
-        |item: &Item| is_per_machine(item) && item.reports_paused.is_some_and(|done| done || !state.impatient);
-    let here = active().filter(|item| !is_covered(item)).map(|item| (Side::Source, item));
-    let unpaused =
-        here.chain(addons().map(|item| (Side::Target, item))).filter(|(_, item)| !item.has_pause_annotation());
-    write(unpaused.map(|(side, item)| Write::pause(side, item, &journal.id)))?;
+    let is_covered = |item: &Item| is_per_machine(item) && item.reports_paused == Some(true);
+    annotate(Side::Source, journal, active().filter(|item| !is_covered(item)))?;
+    await_pause(Side::Source, active())?;
+    await_pause(Side::Target, addons())
+}
 
+/// Some providers drop every event of an object that has the pause annotation, the Cluster's own included. So it goes
+/// on only after they have done what `spec.paused` asks of them.
+fn providers_have_reacted(state: &State, plan: &Plan) -> Check {
+    let unprepared = hosts::unprepared(plan);
+    let look = Look::at(unprepared.iter().map(|host| &host.key));
+    wait(Side::Source, look, hosts::still_unprepared(&unprepared, &state.flags.source))?;
     let blocking =
         plan.nodes.values().map(|node| node.item).filter(|item| item.annotations.contains_key(marks::BLOCK_MOVE));
     await_all(Side::Source, "move-blocked", blocking, "A provider still holds {} with the block-move annotation.")?;
-    let unconfirmed = "The controllers of {} have not confirmed the pause (Paused=True). Are they running?";
-    await_all(
-        Side::Source,
-        "pause-unconfirmed",
-        active().filter(|item| item.reports_paused == Some(false)),
-        unconfirmed,
-    )?;
-    await_all(
-        Side::Target,
-        "pause-unconfirmed",
-        addons().filter(|item| item.reports_paused == Some(false)),
-        unconfirmed,
-    )
+    if state.impatient {
+        // The rest may obey only their own annotation.
+        return Continue(());
+    }
+    let active = plan.nodes.values().filter(|node| must_pause(node)).map(|node| node.item);
+    await_pause(Side::Source, active.filter(|item| !item.has_pause_annotation()))
+}
+
+fn annotate<'a>(side: Side, journal: &Journal, items: impl Iterator<Item = &'a Item>) -> Check {
+    write(items.filter(|item| !item.has_pause_annotation()).map(|item| Write::pause(side, item, &journal.id)))
+}
+
+fn await_pause<'a>(side: Side, items: impl Iterator<Item = &'a Item>) -> Check {
+    let summary = "The controllers of {} have not confirmed the pause (Paused=True). Are they running?";
+    await_all(side, "pause-unconfirmed", items.filter(|item| item.reports_paused == Some(false)), summary)
 }
 
 fn await_all<'a>(side: Side, code: &'static str, items: impl Iterator<Item = &'a Item>, summary: &str) -> Check {
@@ -61,7 +75,7 @@ fn await_all<'a>(side: Side, code: &'static str, items: impl Iterator<Item = &'a
     wait(side, Look::at(keys.iter().copied()), about(side, code, keys, |names| summary.replace("{}", names)))
 }
 
-fn must_pause(node: &Node) -> bool {
+pub fn must_pause(node: &Node) -> bool {
     kinds::is_addon(&node.item.key) || (node.fate == Fate::Move && !kinds::is_inert(&node.item.key))
 }
 
@@ -76,7 +90,7 @@ pub fn target_addons<'a>(
     target: &'a Snapshot,
     plan: &'a Plan,
 ) -> impl Iterator<Item = &'a Item> {
-    let clusters = || selection.clusters.iter().filter_map(|cluster| source.get(&cluster_key(cluster)));
+    let clusters = || source.clusters(selection);
     let acts =
         move |addon: &&Item| plan.nodes.contains_key(&addon.key) || clusters().any(|cluster| selects(addon, cluster));
     target.items.values().filter(|item| kinds::is_addon(&item.key)).filter(acts)
@@ -97,7 +111,8 @@ pub fn source_has_clusters(journal: &Journal, source: &Snapshot) -> Check {
 }
 
 /// The appliers are suspended and at rest, and the Clusters paused.
-pub fn hold_source(journal: &Journal, source: &Snapshot) -> Check {
+pub fn hold_source(journal: &Journal, state: &State) -> Check {
+    let source = &state.seen.source;
     for suspension in &journal.suspensions {
         let Some(applier) = source.get(&appliers::key_of(suspension)) else { continue };
         let off = appliers::set_switch(&applier.key, &appliers::off(&applier.key));
@@ -105,14 +120,13 @@ pub fn hold_source(journal: &Journal, source: &Snapshot) -> Check {
         let busy = appliers::is_busy(applier).then_some(applier).into_iter();
         await_all(Side::Source, "applier-busy", busy, "{} is suspended, but still in the middle of a run.")?;
     }
-    let clusters = journal.selection.clusters.iter().filter_map(|cluster| source.get(&cluster_key(cluster)));
-    let running = clusters.filter(|cluster| !cluster.at("spec.paused").is_true());
-    write(running.map(|cluster| Write::pause(Side::Source, cluster, &journal.id)))
+    let running = source.clusters(&journal.selection).filter(|cluster| !cluster.at("spec.paused").is_true());
+    write(running.map(|cluster| Write::pause_spec(cluster, &journal.id, &state.run)))
 }
 
 /// Our copies of the Clusters are paused, whoever may have unpaused them.
 pub fn hold_target(journal: &Journal, target: &Snapshot) -> Check {
-    let clusters = journal.selection.clusters.iter().filter_map(|cluster| target.get(&cluster_key(cluster)));
+    let clusters = target.clusters(&journal.selection);
     let running =
         clusters.filter(|cluster| cluster.stamp(&journal.id).is_some() && !cluster.at("spec.paused").is_true());
     write(running.map(|cluster| Write::pause(Side::Target, cluster, &journal.id)))

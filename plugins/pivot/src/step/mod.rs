@@ -7,11 +7,17 @@ mod abort;
 mod activate;
 mod clean;
 mod copy;
+mod edits;
+mod fence;
 mod freeze;
+pub mod late;
 pub mod recover;
 mod write;
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::ControlFlow::{self, Break, Continue},
+};
 
 pub use copy::{conflicts, is_foreign};
 pub use freeze::target_addons;
@@ -19,9 +25,9 @@ use kubectl_capi_shared::{
     journal::{Journal, Phase, Side},
     report::Finding,
 };
-pub use write::{Action, Write};
+pub use write::{Action, Removal, Write};
 
-use crate::model::{Look, Sides, Snapshot};
+use crate::model::{Key, Look, Sides, Snapshot};
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
@@ -31,6 +37,20 @@ pub struct State {
     /// The flags that send a suggested command to each side.
     pub flags: Sides<String>,
     pub no_wait: bool,
+    /// This run's id.
+    pub run: String,
+    /// The run whose copies were verified, if the journal says.
+    pub verified_by: Option<String>,
+    /// This run took the pivot over, and writes of earlier runs may still land.
+    pub must_fence: bool,
+    /// The phase to go back to from `clean`, if the source is still whole once it is fenced.
+    pub turn_back: Option<Phase>,
+    /// Objects with a write of this run that got no answer, and so may still land.
+    pub unanswered: BTreeSet<(Side, Key)>,
+    /// Objects on which an optional write failed.
+    pub skipped: BTreeSet<(Side, Key)>,
+    /// How often an object changed between the clearing of its finalizers and its deletion.
+    pub races: BTreeMap<(Side, Key), usize>,
     /// This phase has waited for a while.
     pub impatient: bool,
     pub backed_up: bool,
@@ -50,6 +70,8 @@ pub enum Step {
     },
     /// Store this journal, on the source first.
     Record(Box<Journal>),
+    /// No write that an earlier run decided on can land any more.
+    Fenced,
     Backup,
     Forward,
     Unlock,
@@ -60,10 +82,21 @@ pub enum Step {
 type Check = ControlFlow<Step>;
 
 pub fn next(journal: &Journal, state: &State) -> Step {
+    if state.must_fence {
+        return fence::earlier_runs(journal, state).break_value().unwrap_or(Step::Fenced);
+    }
+    match in_phase(journal, state) {
+        step @ (Step::Record(_) | Step::Unlock) => fence::unanswered(journal, state).break_value().unwrap_or(step),
+        step => step,
+    }
+}
+
+fn in_phase(journal: &Journal, state: &State) -> Step {
     let (check, then) = match journal.phase {
         Phase::Freeze => (freeze::run(journal, state), Some(Phase::Copy)),
         Phase::Copy => (copy::run(journal, state), Some(Phase::Verified)),
         Phase::Verified => (Continue(()), Some(Phase::Clean)),
+        Phase::Clean if state.turn_back.is_some() => (recover::source_is_still_whole(journal, state), state.turn_back),
         Phase::Clean => (clean::run(journal, state), Some(Phase::Activate)),
         Phase::Activate => (activate::run(journal, state), (!state.no_wait).then_some(Phase::Adopt)),
         Phase::Adopt => (activate::adopt(journal, state), None),
@@ -94,10 +127,8 @@ fn wait(side: Side, look: Look, why: Option<Finding>) -> Check {
 fn look(state: &State, source: Option<Look>, target: Option<Look>) -> Check {
     let wanted = Sides { source, target };
     let due = Sides::from_fn(|side| {
-        let fresh = &state.seen[side].fresh;
-        wanted[side]
-            .clone()
-            .filter(|_| state.lost != Some(side) && *fresh != wanted[side] && *fresh != Some(Look::Everything))
+        let is_fresh = |look: &Look| state.seen[side].fresh.as_ref().is_some_and(|fresh| fresh.includes(look));
+        wanted[side].clone().filter(|look| state.lost != Some(side) && !is_fresh(look))
     });
     if due == Sides::default() { Continue(()) } else { Break(Step::Look(due)) }
 }

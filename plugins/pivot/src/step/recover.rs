@@ -5,11 +5,8 @@ use kubectl_capi_shared::{
     report::{Finding, Severity},
 };
 
-use super::State;
-use crate::{
-    model::{Sides, cluster_key},
-    plan::Plan,
-};
+use super::{Check, State, stop};
+use crate::{model::Sides, plan::Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
@@ -17,52 +14,85 @@ pub enum Intent {
     Abort,
 }
 
+/// Returns the phase to take the lock in, and readies `state` for a run that takes over.
 /// `stored` has the phase of each side's copy of `journal`.
-pub fn phase(
+pub fn take_over(
     intent: Intent,
     journal: &Journal,
     stored: Sides<Option<Phase>>,
-    state: &State,
+    state: &mut State,
 ) -> Result<Phase, Box<Finding>> {
-    let refuse = |code, summary: &str| Err(Box::new(Finding::new(Severity::Error, code, summary)));
-    let clusters =
-        |side: Side| journal.selection.clusters.iter().filter_map(move |c| state.seen[side].get(&cluster_key(c)));
-    let source_is_whole = || Plan::new(&state.seen.source, &journal.selection).census() == journal.leaving;
-    let target_is_active = stored.target.is_some_and(|phase| phase == Phase::Activate || phase == Phase::Adopt)
-        || clusters(Side::Target).any(|cluster| cluster.stamp(&journal.id).is_none());
+    let phase = match (intent, reached(journal, stored, state)?) {
+        (Intent::Resume, phase) if phase.is_committed() => phase,
+        // Anything may have happened since, so the freeze and the copy are checked from the start.
+        (Intent::Resume, _) => Phase::Freeze,
+        (Intent::Abort, phase) if !phase.is_committed() => Phase::Abort,
+        (Intent::Abort, _) if state.lost.is_some() => return Err(Box::new(source_incomplete())),
+        (Intent::Abort, _) => {
+            return refuse("committed", "The pivot is past its commit. It can only go forward, with --resume.");
+        }
+    };
+    state.must_fence = true;
+    // What was seen before the lock was taken may lack what the last holder did since.
+    (state.seen.source.fresh, state.seen.target.fresh) = (None, None);
+    if stored.source == Some(Phase::Clean) && !phase.is_committed() {
+        // A delete may be on its way to the source, so the commit stands until that is fenced.
+        state.turn_back = Some(phase);
+        return Ok(Phase::Clean);
+    }
+    Ok(phase)
+}
 
-    let phase = match (stored.source, journal.phase) {
+/// How far the pivot really got.
+fn reached(journal: &Journal, stored: Sides<Option<Phase>>, state: &State) -> Result<Phase, Box<Finding>> {
+    let clusters = |side: Side| state.seen[side].clusters(&journal.selection);
+    let active = clusters(Side::Target).filter(|cluster| cluster.stamp(&journal.id).is_none()).count();
+    let is_handed_over = stored.target.is_some_and(|phase| phase == Phase::Activate || phase == Phase::Adopt);
+    let target_is_active = is_handed_over || active > 0;
+    let source_runs = clusters(Side::Source).any(|cluster| !cluster.at("spec.paused").is_true());
+    let has_moved = clusters(Side::Source).next().is_none() && active == journal.selection.clusters.len();
+
+    Ok(match (stored.source, journal.phase) {
         (_, Phase::Freeze | Phase::Copy | Phase::Abort) if state.lost == Some(Side::Source) => {
             let summary = "The target's copy was never verified, or is being removed, so it may lack Machines or keys. \
                            It stays paused.";
             return refuse("copy-unverified", summary);
         }
-        (_, phase) if state.lost == Some(Side::Source) => return Ok(phase.max(Phase::Activate)),
+        (_, phase) if state.lost == Some(Side::Source) => phase.max(Phase::Activate),
         // The commit has had no effect yet, and the side that it favoured is gone or was given up for gone.
         (_, Phase::Clean)
-            if (state.lost.is_some() || stored.source.is_none()) && !target_is_active && source_is_whole() =>
+            if (state.lost.is_some() || stored.source.is_none()) && !target_is_active && is_whole(journal, state) =>
         {
             Phase::Copy
         }
-        (None, Phase::Clean) if clusters(Side::Source).any(|cluster| !cluster.at("spec.paused").is_true()) => {
+        (None, Phase::Clean) if source_runs => {
             let summary = "Only the target has a journal, and the source runs a Cluster that is no longer the one copied. \
                            Either could be the whole one: compare them by hand.";
             return refuse("sides-disagree", summary);
         }
         // The source has come back after --source-lost.
         (_, Phase::Verified) if target_is_active => Phase::Clean,
+        // The create of this journal arrived after another run had finished the move.
+        (_, Phase::Freeze | Phase::Abort) if has_moved => Phase::Activate,
         (_, phase) => phase,
-    };
-    match intent {
-        Intent::Resume if phase.is_committed() => Ok(phase),
-        // Anything may have happened since, so the freeze and the copy are checked from the start.
-        Intent::Resume => Ok(Phase::Freeze),
-        Intent::Abort if !phase.is_committed() => Ok(Phase::Abort),
-        Intent::Abort if state.lost.is_some() => refuse(
-            "source-incomplete",
-            "Objects have been deleted from the source. Unpaused, it would build replacements, so it stays paused; \
-             restore the backup to another management cluster.",
-        ),
-        Intent::Abort => refuse("committed", "The pivot is past its commit. It can only go forward, with --resume."),
-    }
+    })
+}
+
+pub(super) fn source_is_still_whole(journal: &Journal, state: &State) -> Check {
+    stop((!is_whole(journal, state)).then(source_incomplete))
+}
+
+fn is_whole(journal: &Journal, state: &State) -> bool {
+    let plan = Plan::new(&state.seen.source, &journal.selection);
+    plan.census() == journal.leaving && plan.leaving().all(|node| !node.item.terminating)
+}
+
+fn source_incomplete() -> Finding {
+    let summary = "Objects have been deleted from the source. Unpaused, it would build replacements, so it stays paused; \
+                   restore the backup to another management cluster.";
+    Finding::new(Severity::Error, "source-incomplete", summary)
+}
+
+fn refuse<T>(code: &'static str, summary: &str) -> Result<T, Box<Finding>> {
+    Err(Box::new(Finding::new(Severity::Error, code, summary)))
 }

@@ -1,37 +1,79 @@
 //! The writes that the phases are made of.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-use kubectl_capi_shared::{journal::Side, object::capi};
+use kubectl_capi_shared::{
+    journal::{Journal, Side},
+    object::capi,
+    report::Finding,
+};
 use serde_json::{Value, json};
 
-use crate::model::{Item, Key, kinds, marks};
+use crate::model::{
+    Item, Key, Version, kinds,
+    marks::{self, Stamp},
+};
 
 #[derive(Clone, Debug)]
 pub struct Write {
     pub side: Side,
     pub key: Key,
     pub action: Action,
+    /// The run goes on without it if the server will not take it.
+    pub optional: bool,
+    /// For the report, once the write has been made.
+    pub note: Option<Box<Finding>>,
 }
 
+/// All but a create hold only for the version that they were decided on.
 #[derive(Clone, Debug)]
 pub enum Action {
     Create(Value),
-    Replace(Value),
+    Replace(Version, Value),
     /// A JSON merge patch.
-    Patch(Value),
-    /// Delete it without its controller seeing that: `clear` first, unless `version` is known to have no finalizers.
-    Remove {
-        uid: String,
-        version: Option<String>,
-        clear: Value,
-    },
+    Patch(Version, Value),
+    Remove(Version, Removal),
+}
+
+/// How to delete an object so that its controller does not destroy the real thing. Each patch clears the finalizers.
+#[derive(Clone, Debug)]
+pub enum Removal {
+    /// It has no finalizers.
+    Delete,
+    ClearThenDelete(Value),
+    /// Its controller sees the deletion, and so must be known to be paused.
+    DeleteThenClear(Value),
 }
 
 impl Write {
-    /// The patch fails on another object of the same name.
-    pub fn patch(side: Side, item: &Item, mut patch: Value) -> Self {
-        patch["metadata"]["uid"] = json!(item.uid);
-        Self { side, key: item.key.clone(), action: Action::Patch(patch) }
+    fn new(side: Side, key: &Key, action: Action) -> Self {
+        Self { side, key: key.clone(), action, optional: false, note: None }
+    }
+
+    pub fn create(key: &Key, body: Value) -> Self {
+        Self::new(Side::Target, key, Action::Create(body))
+    }
+
+    pub fn replace(copy: &Item, body: Value) -> Self {
+        Self::new(Side::Target, &copy.key, Action::Replace(copy.version(), body))
+    }
+
+    pub fn patch(side: Side, item: &Item, patch: Value) -> Self {
+        Self::new(side, &item.key, Action::Patch(item.version(), patch))
+    }
+
+    /// Gives the object a new version. Before the commit, this also stamps a copy as this run's.
+    pub fn fence(side: Side, item: &Item, journal: &Journal, run: &str) -> Self {
+        let mut annotations = json!({marks::FENCE: marks::fence(&journal.id, run, &item.resource_version)});
+        if let Some(stamp) = item.stamp(&journal.id).filter(|_| !journal.phase.is_committed()) {
+            annotations[marks::STAMP] = Stamp { run: run.into(), ..stamp.clone() }.annotation();
+        }
+        Self::patch(side, item, json!({"metadata": {"annotations": annotations}}))
+    }
+
+    /// Pauses a source's Cluster without the pause annotation. The fence shows whose pause it is.
+    pub fn pause_spec(cluster: &Item, pivot: &str, run: &str) -> Self {
+        let annotations = json!({marks::FENCE: marks::fence(pivot, run, &cluster.resource_version)});
+        Self::patch(Side::Source, cluster, json!({"metadata": {"annotations": annotations}, "spec": {"paused": true}}))
     }
 
     pub fn pause(side: Side, item: &Item, pivot: &str) -> Self {
@@ -64,11 +106,12 @@ impl Write {
 
     /// Gives up the fields that our writes came to own, if there are any.
     pub fn disclaim(side: Side, item: &Item) -> Option<Self> {
-        item.has_our_manager().then(|| Self::replacing(side, item, "managedFields", managers(item.other_managers())))
+        let patch = || json!({"metadata": {"managedFields": managers(item.other_managers())}});
+        item.has_our_manager().then(|| Self::patch(side, item, patch()))
     }
 
     pub fn set_owners(side: Side, item: &Item, owners: &[OwnerReference]) -> Self {
-        Self::replacing(side, item, "ownerReferences", json!(owners))
+        Self::patch(side, item, json!({"metadata": {"ownerReferences": owners}}))
     }
 
     /// Takes off the owners that `departs`, so that the garbage collector does not take the object with them.
@@ -77,20 +120,21 @@ impl Write {
         (staying.len() < item.owners.len()).then(|| Self::set_owners(side, item, &staying))
     }
 
-    /// A merge patch replaces a list whole, so it holds only for the version that the list was read from.
-    fn replacing(side: Side, item: &Item, list: &str, value: Value) -> Self {
-        Self::patch(side, item, json!({"metadata": {list: value, "resourceVersion": item.version}}))
-    }
-
-    pub fn remove(side: Side, item: &Item, pivot: &str) -> Self {
-        let mut clear = json!({"metadata": {"uid": item.uid, "finalizers": null}});
+    pub fn remove(side: Side, item: &Item, pivot: &str, may_see_deletion: bool) -> Self {
+        let mut clear = json!({"metadata": {"finalizers": null}});
         if !item.annotations.contains_key(marks::DELETE_FOR_MOVE) {
             clear["metadata"]["annotations"][marks::DELETE_FOR_MOVE] = json!(marks::pause(pivot));
         }
         // Only a provider's own kinds have webhooks that look for delete-for-move.
         let is_plain = item.key.api_group.is_empty() || item.key.api_group == capi::BOOTSTRAP;
-        let version = (is_plain && item.finalizers.is_empty()).then(|| item.version.clone());
-        Self { side, key: item.key.clone(), action: Action::Remove { uid: item.uid.clone(), version, clear } }
+        let removal = if is_plain && item.finalizers.is_empty() {
+            Removal::Delete
+        } else if may_see_deletion {
+            Removal::DeleteThenClear(clear)
+        } else {
+            Removal::ClearThenDelete(clear)
+        };
+        Self::new(side, &item.key, Action::Remove(item.version(), removal))
     }
 }
 

@@ -1,0 +1,151 @@
+//! Makes one step's writes, and takes in what came of each.
+
+use std::cell::Cell;
+
+use futures_util::{StreamExt, stream};
+use kubectl_capi_shared::{client::Error, journal::Journal};
+
+use super::{Engine, Halt, Spent, pace::Failure, remove::remove};
+use crate::{
+    findings,
+    model::{Item, Look, SIDES, Sides},
+    step::{Action, Write},
+    store::Store,
+};
+
+/// Below the client's own limit, so that a delete never queues behind other writes while its race is on.
+const WRITES_AT_ONCE: usize = 24;
+/// Successful writes to one object in one phase. More means that something keeps undoing them.
+const MOST_WRITES: u32 = 12;
+
+enum Outcome {
+    Stored(Box<Item>),
+    Gone,
+    /// It changed in the middle of its removal.
+    Raced,
+}
+
+impl<S: Store> Engine<'_, S> {
+    /// A write that fails is never sent again: its kind is read afresh, and the next step is decided on that.
+    pub(super) async fn write(&mut self, journal: &Journal, writes: &[Write], spent: &mut Spent) -> Result<(), Halt> {
+        let made = |write: &&Write| spent.writes.get(&(write.side, write.key.clone())).copied().unwrap_or_default();
+        if let Some(write) = writes.iter().find(|write| made(write) >= MOST_WRITES) {
+            return Err(keeps_changing(write));
+        }
+        let outcomes = self.send(writes).await;
+        SIDES.into_iter().for_each(|side| self.state.seen[side].fresh = None);
+        self.state.backed_up = false;
+
+        let (mut stale, mut failures) = (Vec::new(), Vec::new());
+        for (write, outcome) in outcomes {
+            let id = (write.side, write.key.clone());
+            let is_create = matches!(write.action, Action::Create(_));
+            self.created.extend(is_create.then(|| write.key.clone()));
+            let outcome = match outcome {
+                Ok(outcome) => outcome,
+                Err(halt) => {
+                    let may_land = halt.failure() == Failure::Outage && !is_create && !write.optional;
+                    self.state.unanswered.extend(may_land.then_some(id));
+                    failures.push((write, failure(write, &halt), halt));
+                    stale.push(write);
+                    continue;
+                }
+            };
+            spent.retries = Default::default();
+            self.state.unanswered.remove(&id);
+            self.notes.extend(write.note.as_deref().filter(|note| !self.notes.contains(note)).cloned());
+            match outcome {
+                Outcome::Stored(item) => {
+                    *spent.writes.entry(id).or_default() += 1;
+                    self.state.seen[write.side].put(*item);
+                }
+                Outcome::Gone => {
+                    *spent.writes.entry(id).or_default() += 1;
+                    self.state.seen[write.side].items.remove(&write.key);
+                }
+                Outcome::Raced => {
+                    *self.state.races.entry(id).or_default() += 1;
+                    stale.push(write);
+                }
+            }
+        }
+        self.back_off(failures, spent).await?;
+        let keys = |side| stale.iter().filter(move |write| write.side == side).map(|write| &write.key);
+        let looks = Sides::from_fn(|side| keys(side).next().map(|_| Look::at(keys(side))));
+        self.read(journal, &looks).await?;
+        // The server cannot refuse a create that comes late, so no more are sent on the strength of one.
+        if !stale.is_empty() || !self.created.is_empty() { self.confirm().await } else { Ok(()) }
+    }
+
+    /// Waits as the worst of the failures calls for, or gives up.
+    async fn back_off(&mut self, mut failures: Vec<(&Write, Failure, Halt)>, spent: &mut Spent) -> Result<(), Halt> {
+        failures.sort_by_key(|(write, failure, _)| (!write.optional, *failure));
+        let Some((write, failure, halt)) = failures.pop() else { return Ok(()) };
+        match self.pace.retry(&mut spent.retries, failure, halt).await {
+            Err(halt @ Halt::Request { .. }) if self.pace.interrupted.get() => Err(halt),
+            Err(Halt::Request { .. }) if write.optional => {
+                let refused = failures.iter().filter(|(_, other, _)| *other == failure).map(|(write, ..)| *write);
+                self.state.skipped.extend(refused.chain([write]).map(|write| (write.side, write.key.clone())));
+                Ok(())
+            }
+            Err(Halt::Request { .. }) if failure == Failure::Conflict => Err(keeps_changing(write)),
+            outcome => outcome,
+        }
+    }
+
+    async fn send<'w>(&self, writes: &'w [Write]) -> Vec<(&'w Write, Result<Outcome, Halt>)> {
+        let failed = Cell::new(false);
+        let attempt = async |write: &'w Write| {
+            // What has begun is finished, so that a stop leaves no object between two of its writes.
+            if failed.get() || self.pace.interrupted.get() {
+                return None;
+            }
+            let outcome = self.apply(write).await;
+            match &outcome {
+                Ok(Outcome::Stored(_) | Outcome::Gone) => self.pace.progress.advance(),
+                Err(halt) if halt.failure() != Failure::Conflict && !write.optional => failed.set(true),
+                _ => {}
+            }
+            Some((write, outcome))
+        };
+        let outcomes: Vec<_> = stream::iter(writes).map(attempt).buffer_unordered(WRITES_AT_ONCE).collect().await;
+        outcomes.into_iter().flatten().collect()
+    }
+
+    async fn apply(&self, write: &Write) -> Result<Outcome, Halt> {
+        if !self.is_tidying {
+            self.lock.ensure().await?;
+        }
+        let (key, store) = (&write.key, self.stores[write.side].expect("nothing is seen of a lost side"));
+        let stored = |item| Outcome::Stored(Box::new(item));
+        let (verb, outcome) = match &write.action {
+            Action::Create(body) => ("create", store.create(key, body).await.map(stored)),
+            Action::Replace(seen, body) => ("update", store.replace(key, seen, body).await.map(stored)),
+            Action::Patch(seen, patch) => ("patch", store.patch(key, seen, patch).await.map(stored)),
+            Action::Remove(seen, removal) => {
+                let removed = remove(store, key, seen, removal).await;
+                ("delete", removed.map(|is_gone| if is_gone { Outcome::Gone } else { Outcome::Raced }))
+            }
+        };
+        outcome.map_err(|error| Halt::request(write.side, format!("{verb} {} {}", key.kind, key.path()), error))
+    }
+}
+
+fn failure(write: &Write, halt: &Halt) -> Failure {
+    match (&write.action, halt) {
+        // A webhook that guards a class or a pool in use judges by a cache, which may still have the users we deleted.
+        (Action::Remove(..), Halt::Request { error: Error::Api { message, .. }, .. })
+            if message.starts_with("admission webhook") =>
+        {
+            Failure::Lag
+        }
+        _ if write.optional && halt.failure() == Failure::Outage => Failure::Lag,
+        _ => halt.failure(),
+    }
+}
+
+fn keeps_changing(write: &Write) -> Halt {
+    let summary = format!("On the {}, something keeps changing {}, or undoing what we write.", write.side, write.key);
+    let finding = findings::error("keeps-changing", write.side, &write.key, summary);
+    Halt::Stopped(vec![finding.advise("Its managedFields name the writer. Stop it, then resume.")])
+}

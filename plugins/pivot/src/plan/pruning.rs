@@ -1,0 +1,105 @@
+//! Argo CD on the target. A copy keeps its original's tracking mark, and an Application owns every object whose mark
+//! has its name, so it prunes a copy that its Git lacks. Flux prunes only what it has applied itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kubectl_capi_shared::{
+    gitops::{self, Tool},
+    journal::Side,
+    report::{Finding, Risk},
+};
+use serde_json::json;
+
+use super::Plan;
+use crate::{
+    appliers,
+    findings::{self, about, as_warning},
+    model::{Item, Key, Snapshot, names},
+};
+
+const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+
+/// The originals of the copies, unless they opt out of pruning.
+fn prunable<'a>(plan: &Plan<'a>, target: &Snapshot, pivot: &str) -> Vec<&'a Item> {
+    let is_copied = |item: &Item| target.get(&item.key).is_none_or(|twin| twin.stamp(pivot).is_some());
+    let is_kept = |item: &Item| {
+        item.annotations
+            .get(SYNC_OPTIONS)
+            .is_some_and(|all| all.split(',').any(|option| option.trim() == "Prune=false"))
+    };
+    plan.nodes.values().map(|node| node.item).filter(|item| is_copied(item) && !is_kept(item)).collect()
+}
+
+/// Each of the target's Applications that would take copies for its own, with those copies.
+fn claims<'a>(plan: &Plan<'a>, target: &'a Snapshot, pivot: &str) -> Vec<(&'a Item, BTreeSet<&'a Key>)> {
+    let applications: Vec<_> = target.appliers.values().filter(|item| item.key.api_group == gitops::ARGO).collect();
+    if applications.is_empty() {
+        return Vec::new();
+    }
+    let mut claims = BTreeMap::new();
+    for item in prunable(plan, target, pivot) {
+        let tracked = tracked_by(item);
+        // A destination may name the target itself by any address. Only the label that charts set too needs more proof.
+        let owns = |app: &&&Item| {
+            tracked.as_ref().is_some_and(|mark| appliers::is_named_by(&app.key, mark))
+                || (appliers::has_instance_label(item, &app.key) && appliers::is_local(app))
+        };
+        for app in applications.iter().filter(owns) {
+            claims.entry(&app.key).or_insert((*app, BTreeSet::new())).1.insert(&item.key);
+        }
+    }
+    claims.into_values().collect()
+}
+
+fn tracked_by(item: &Item) -> Option<Key> {
+    let mut meta = item.meta();
+    // What Flux once applied keeps its labels, and they would be found first.
+    meta.labels.retain(|name, _| name.starts_with("argocd."));
+    gitops::applier(&item.key.kind, &meta).filter(|applier| applier.tool == Tool::ArgoCd).map(|applier| applier.object)
+}
+
+fn prunes_unasked(application: &Item) -> bool {
+    appliers::is_live(application) && application.at("spec.syncPolicy.automated.prune").is_true()
+}
+
+/// `flags` send a suggested command to the target.
+pub fn refusals(plan: &Plan, target: &Snapshot, pivot: &str, flags: &str) -> Vec<Finding> {
+    let refusal = |(app, mut copies): (&Item, BTreeSet<&Key>)| {
+        let clusters: BTreeSet<_> = copies.iter().copied().filter(|key| key.kind == "Cluster").collect();
+        copies = &copies - &clusters;
+        let summary = format!(
+            "On the target, Argo CD's Application {} would prune {}: the copies have its tracking mark.",
+            app.key.path(),
+            names(clusters.into_iter().chain(copies))
+        );
+        let patch = json!({"spec": {"syncPolicy": {"automated": {"prune": false}}}});
+        findings::error("target-prunes", Side::Target, &app.key, summary).run(
+            Risk::Disruptive,
+            "Turn its pruning off until its Git has the clusters' manifests. If a parent Application or an \
+             ApplicationSet writes it, change it there; otherwise:",
+            appliers::patch_command(&app.key, &patch, flags),
+        )
+    };
+    claims(plan, target, pivot).into_iter().filter(|(app, _)| prunes_unasked(app)).map(refusal).collect()
+}
+
+/// For preflight: Applications that prune only when asked, and those that could not be read.
+/// `vouched` is the operator's word that appliers which we cannot see have been stopped.
+pub fn risks(plan: &Plan, target: &Snapshot, pivot: &str, vouched: bool) -> Vec<Finding> {
+    let claims = claims(plan, target, pivot);
+    let manual = claims.iter().filter(|(app, _)| !prunes_unasked(app)).map(|(app, _)| &app.key);
+    let manual = about(Side::Target, "target-prunes", manual, |names| {
+        format!("On the target, a sync of {names} with pruning deletes the copies, until its Git has their manifests.")
+    });
+    let is_unread = target.gaps.iter().any(|gap| gap.what.ends_with(gitops::ARGO));
+    let marks: BTreeSet<_> =
+        prunable(plan, target, pivot).into_iter().filter(|_| is_unread).filter_map(tracked_by).collect();
+    let unread = about(Side::Target, "target-prunes", &marks, |names| {
+        format!("You may not list the target's Applications. If it has {names}, that could prune the copies.")
+    });
+    let unread = unread.map(|finding| match vouched {
+        true => as_warning(finding),
+        false => finding.advise("Get that permission; or make sure that nothing prunes, and pass --gitops-stopped."),
+    });
+    unread.into_iter().chain(manual.map(as_warning)).collect()
+}
