@@ -28,5 +28,5 @@ needs:
       - helmreleases.helm.toolkit.fluxcd.io
       - resourcesets.fluxcd.controlplane.io
       - applications.argoproj.io
-    for: --suspend-gitops
+    for: finding and suspending appliers
     weight: optional

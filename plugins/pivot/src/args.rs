@@ -70,7 +70,7 @@ pub struct Args {
     /// Do not wait for the target's controllers to adopt the clusters
     #[arg(long)]
     pub no_wait: bool,
-    /// How long each phase may wait for controllers
+    /// How long each phase may wait for controllers, or (up to 5m) for a server that is down
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = duration)]
     pub timeout: Duration,
 

@@ -64,7 +64,13 @@ pub async fn run(session: &mut Session<'_>, start: Start<'_>) -> Outcome {
         session.describe_taken_over();
     } else {
         let side = if keepers.source.is_some() { Side::Source } else { Side::Target };
-        session.describe_unfinished(&stored.filter(|stored| stored.id == journal.id).unwrap_or(journal), side);
+        let stored = stored.filter(|stored| stored.id == journal.id);
+        session.describe_unfinished(stored.as_ref().unwrap_or(&journal), side);
+        if stored.is_none() {
+            let check =
+                session.ask_status("The journal could not be read, so another run may have gone on. First ask:");
+            session.pivot.next.insert(0, check);
+        }
     }
     let verdict = if matches!(halt, Halt::Busy(_)) { Verdict::Refused } else { Verdict::Unfinished };
     session.findings.extend(explain(session, halt));

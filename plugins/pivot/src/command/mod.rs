@@ -202,11 +202,14 @@ impl Session<'_> {
         }
     }
 
+    fn ask_status(&self, text: &str) -> Fix {
+        pivot_command(text, "--status", &(self.both_flags() + &self.journal_flag()))
+    }
+
     /// Another run has the pivot, so all that this one knew of it may be out of date.
     fn describe_taken_over(&mut self) {
-        let flags = self.both_flags() + &self.journal_flag();
         (self.pivot.phase, self.pivot.holds) = (None, None);
-        self.pivot.next = vec![pivot_command("See where it stands now:", "--status", &flags)];
+        self.pivot.next = vec![self.ask_status("See where it stands now:")];
     }
 
     /// Says which side holds what, and what to run. `here` is the side that `journal` was read from, as we call it.

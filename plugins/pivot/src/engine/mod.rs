@@ -102,7 +102,7 @@ impl<'a, S: Store> Engine<'a, S> {
             never = lock.beat() => match never {},
         };
         // Whatever stopped a run that has been taken over says nothing about the pivot as it is now.
-        if let Err(Halt::Stopped(_) | Halt::Request { .. }) = outcome
+        if let Err(Halt::Stopped(_) | Halt::Request { .. } | Halt::Interrupted) = outcome
             && let Err(lost @ Halt::Locked(_)) = lock.check().await
         {
             outcome = Err(lost);

@@ -74,5 +74,6 @@ pub async fn run(
     let (here, there, (rehearsed, mut gaps)) = try_join3(access(Side::Source), access(Side::Target), rehearsal).await?;
     findings.extend(here.into_iter().chain(there).chain(rehearsed));
     gaps.extend(source.gaps.iter().cloned());
+    gaps.extend(target.gaps.iter().map(|gap| Gap { what: format!("{} on the target", gap.what), ..gap.clone() }));
     Ok((findings, gaps))
 }

@@ -4,7 +4,7 @@ use kubectl_capi_shared::journal::{Phase, Side};
 use serde_json::{Value, json};
 
 use super::{
-    Options, Process, Timeline,
+    Model, Options, Process, Timeline,
     fleet::{Fleet, reference},
     recover,
     story::Story,
@@ -144,4 +144,18 @@ fn an_edit_to_a_source_that_was_given_up_for_lost_is_named() {
     let run = recover(&world, Resume, Options::default());
     assert_eq!((run.stopped, run.codes()), (None, vec!["edit-dropped"]));
     assert!(run.findings[0].summary.contains("CloudCluster x differed in spec.region"));
+}
+
+#[test]
+fn a_host_that_the_source_unpaused_after_the_commit_stays_paused_on_the_target() {
+    let annotations = json!({"baremetalhost.metal3.io/paused": "", "baremetalhost.metal3.io/status": "{}"});
+    let host =
+        json!({"metadata": {"annotations": annotations}, "spec": {"consumerRef": reference("CloudMachine", "x-0")}});
+    let story = Story::new(Model::new(&Fleet::new("a").cluster("x", 1).add("BareMetalHost", "h", &[], host), 0), true);
+    let mut world = story.at(Phase::Clean);
+    world.source.edit("BareMetalHost", "h", json!({"metadata": {"annotations": null}}));
+    let run = recover(&world, Resume, Options::default());
+    assert_eq!(run.codes(), ["edit-dropped"]);
+    assert!(run.findings[0].summary.contains("metadata.annotations.baremetalhost.metal3.io/paused"));
+    story.assert_ends(&run, Resume);
 }

@@ -29,9 +29,7 @@ struct Edit<'a> {
 /// A delete holds only for the version that was compared here, so no edit slips through.
 pub fn carry_over(journal: &Journal, state: &State, plan: &Plan) -> Check {
     let target = &state.seen.target;
-    let edit = |node| Edit::of(node, journal, state);
-    let edits: Vec<_> =
-        plan.nodes.values().filter(|node| !kinds::is_namespace(&node.item.key)).filter_map(edit).collect();
+    let edits: Vec<_> = plan.nodes.values().filter_map(|node| Edit::of(node, journal, state)).collect();
     if edits.is_empty() {
         return Continue(());
     }
@@ -58,6 +56,12 @@ pub fn carry_over(journal: &Journal, state: &State, plan: &Plan) -> Check {
     }))
 }
 
+/// A source that was unpaused for a while takes a host's own pause and saved status off it. Without them, or without
+/// its image, the target would provision the host anew.
+fn takes_edits(copy: &Item) -> bool {
+    !kinds::is_namespace(&copy.key) && !kinds::is_host(copy)
+}
+
 /// What deleting this original loses, because the target's object cannot take it.
 pub fn dropped(journal: &Journal, state: &State, original: &Item) -> Option<Finding> {
     let (key, twin) = (&original.key, state.seen.target.get(&original.key)?);
@@ -68,21 +72,26 @@ pub fn dropped(journal: &Journal, state: &State, original: &Item) -> Option<Find
             ),
             "If it is to go, delete it on the target.",
         )
-    } else if twin.stamp(&journal.id).is_none() && twin.content != original.content {
-        let fields = Some(copy::lost(original, twin)).filter(|fields| !fields.is_empty())?;
+    } else {
+        let fields = match twin.stamp(&journal.id) {
+            Some(stamp) if stamp.digest != original.digest && !takes_edits(twin) => copy::differences(original, twin),
+            None if twin.content != original.content => copy::lost(original, twin).into_iter().collect(),
+            _ => return None,
+        };
+        if fields.is_empty() {
+            return None;
+        }
         (
             format!("The source's {key} differed in {}. The target keeps its own.", some_of(fields, MOST_FIELDS)),
             "If that was an edit on the source, make it again on the target.",
         )
-    } else {
-        return None;
     };
     Some(as_warning(findings::error("edit-dropped", Side::Target, key, summary).advise(advice)))
 }
 
 impl<'a> Edit<'a> {
     fn of(node: &'a Node<'a>, journal: &Journal, state: &'a State) -> Option<Self> {
-        let copy = state.seen.target.get(&node.item.key)?;
+        let copy = state.seen.target.get(&node.item.key).filter(|copy| takes_edits(copy))?;
         let stamp = copy.stamp(&journal.id).filter(|stamp| stamp.digest != node.item.digest)?;
         // We take owners off what stays, which changes its digest. What only its copy has is then a default.
         if node.fate == Fate::Copy && copy::lost(node.item, copy).is_empty() {
