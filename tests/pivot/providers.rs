@@ -183,5 +183,13 @@ fn a_move_is_not_done_while_only_cluster_api_has_found_the_nodes() {
     assert!(scene.target.get("Machine", "x-0").unwrap()["status"]["nodeRef"].is_object());
     scene.target.controllers.cut_off_from_the_cloud.store(false, SeqCst);
     scene.target.controllers.sweep(scene.target.plane, &scene.namespace);
-    scene.run("--resume --yes").exits(0);
+    scene.run("--resume --yes").exits(0).says(&format!("({} objects)", scene.before.len()));
+}
+
+#[test]
+fn an_infra_cluster_whose_controller_misses_the_clusters_pause_is_woken_before_it_is_annotated() {
+    let scene = Scene::new(|fleet| fleet.cluster("x", 1));
+    scene.source.controllers.filters_events.store(true, SeqCst);
+    scene.run("x --yes --timeout 1s").exits(0);
+    scene.assert_all_on(&scene.target);
 }

@@ -76,6 +76,8 @@ pub struct Controllers {
     pub stopped: AtomicBool,
     /// The provider finds none of its machines.
     pub cut_off_from_the_cloud: AtomicBool,
+    /// Like Metal3Cluster's, the CloudCluster's controller hears neither of a Cluster's pause nor of an annotated object.
+    pub filters_events: AtomicBool,
 }
 
 impl Controllers {
@@ -91,6 +93,9 @@ impl Controllers {
         if *kind == "Cluster" && !body["metadata"].as_object().is_some_and(|meta| meta.contains_key("finalizers")) {
             self.sweep(plane, namespace);
         } else if let Some(object) = get(kind, segments.get(2).copied().unwrap_or(text(&body, "/metadata/name"))) {
+            if self.is_filtered(&object) && !object["metadata"]["annotations"][fleet::PAUSED].is_null() {
+                return;
+            }
             let cluster = fleet::cluster_id(&object)
                 .rsplit('/')
                 .next()
@@ -102,7 +107,13 @@ impl Controllers {
 
     pub fn sweep(&self, plane: &Plane, namespace: &str) {
         let objects = list(plane, namespace, &GUARDED);
-        objects.values().for_each(|object| self.reconcile(plane, object, objects.get(&fleet::cluster_id(object))));
+        for object in objects.values().filter(|object| !self.is_filtered(object)) {
+            self.reconcile(plane, object, objects.get(&fleet::cluster_id(object)));
+        }
+    }
+
+    fn is_filtered(&self, object: &Value) -> bool {
+        object["kind"] == "CloudCluster" && self.filters_events.load(SeqCst)
     }
 
     fn reconcile(&self, plane: &Plane, object: &Value, cluster: Option<&Value>) {

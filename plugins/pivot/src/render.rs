@@ -32,9 +32,7 @@ pub fn report(page: &mut Page, report: &Report) {
         }
         (Verdict::Unfinished, None) => (Tone::Warn, format!("The pivot of {subject} was taken over by another run")),
         (Verdict::Unknown, _) => (Tone::Unsure, "The pivot may have begun".into()),
-        (Verdict::Done, _) => {
-            (Tone::Good, format!("Moved {subject} ({})", count(of_fate(pivot, Fate::Move).count(), "object")))
-        }
+        (Verdict::Done, _) => (Tone::Good, format!("Moved {subject} ({})", count(pivot.moved, "object"))),
         (Verdict::Aborted, _) => (Tone::Good, format!("The pivot of {subject} was undone")),
         (Verdict::None, _) => (Tone::Good, "No pivot is under way".into()),
     };

@@ -50,6 +50,9 @@ pub struct Pivot {
     pub holds: Option<Holds>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backup: Option<String>,
+    /// How many objects left the source. A resumed run no longer sees them all.
+    #[serde(skip)]
+    pub moved: usize,
     /// What to run now.
     pub next: Vec<Fix>,
 }

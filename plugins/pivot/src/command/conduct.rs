@@ -137,6 +137,7 @@ fn finished(session: &mut Session, journal: &Journal, has_original: bool) -> Ver
     if is_abort {
         return Verdict::Aborted;
     }
+    session.pivot.moved = journal.leaving.count;
     session.findings.retain(|finding| finding.code != "applier-suspended");
     session.findings.extend(
         appliers::still_suspended(&journal.suspensions, &session.flags.source).filter(|_| session.lost().is_none()),

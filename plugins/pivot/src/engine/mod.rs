@@ -30,12 +30,9 @@ use crate::{
     backup,
     model::{Key, Look, SIDES, Sides},
     plan::Plan,
-    step::{self, State, Step, late},
+    step::{self, PATIENT_POLLS, State, Step, late},
     store::Store,
 };
-
-/// About three seconds.
-const PATIENT_POLLS: u32 = 10;
 
 /// Why a run ended before its pivot did.
 #[derive(Debug)]
@@ -122,7 +119,7 @@ impl<'a, S: Store> Engine<'a, S> {
             if self.pace.interrupted.get() {
                 return Err(Halt::Interrupted);
             }
-            self.state.impatient = spent.polls >= PATIENT_POLLS;
+            self.state.polls = spent.polls;
             match step::next(&journal, &self.state) {
                 Step::Write(writes) => self.write(&journal, &writes, &mut spent).await?,
                 Step::Look(looks) => self.look(&journal, &looks).await?,

@@ -190,6 +190,10 @@ impl Item {
         self.marks().any(|(_, by)| by == pivot)
     }
 
+    pub fn is_fenced_by(&self, run: &str) -> bool {
+        self.annotations.get(marks::FENCE).is_some_and(|fence| marks::run_of(fence) == Some(run))
+    }
+
     /// Whether a pivot has begun to delete it.
     pub fn is_being_removed(&self) -> bool {
         self.marks().any(|(name, _)| name == marks::DELETE_FOR_MOVE)

@@ -20,6 +20,7 @@ pub const DELETE_FOR_MOVE: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
 
 pub const STAMP: &str = "kubectl-capi/pivot-copy";
 /// Setting this gives an object a new `resourceVersion`, so the server refuses every write decided on an older one.
+/// It also wakes the object's controller.
 pub const FENCE: &str = "kubectl-capi/pivot-fence";
 const PAUSE_PREFIX: &str = "capi-pivot/";
 

@@ -9,14 +9,13 @@ use kubectl_capi_shared::journal::{Journal, Phase, Side};
 use super::{Check, State, Write, copy, freeze, look, write};
 use crate::{
     appliers,
-    model::{Item, Key, Look, SIDES, marks},
+    model::{Item, Key, Look, SIDES},
     plan::Plan,
 };
 
 /// The first work of a run that takes over: until it is done, nothing that it reads can be relied on.
 pub fn earlier_runs(journal: &Journal, state: &State) -> Check {
-    let is_fenced =
-        |item: &Item| item.annotations.get(marks::FENCE).is_some_and(|fence| marks::run_of(fence) == Some(&state.run));
+    let is_fenced = |item: &Item| item.is_fenced_by(&state.run);
     if !SIDES.into_iter().any(|side| state.seen[side].all().any(is_fenced)) {
         look(state, Some(Look::Everything), Some(Look::Applications))?;
     }

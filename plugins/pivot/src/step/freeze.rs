@@ -7,7 +7,7 @@ use kubectl_capi_shared::{
     object::capi,
 };
 
-use super::{Check, State, Step, Write, look, stop, wait, write};
+use super::{Check, PATIENT_POLLS, State, Step, Write, look, stop, wait, write};
 use crate::{
     appliers::{self, Appliers},
     findings::about,
@@ -36,7 +36,7 @@ pub fn frozen(journal: &Journal, state: &State, plan: &Plan) -> Check {
     let ignoring_the_cluster = active().filter(|item| item.key.api_group == capi::ADDONS);
     annotate(Side::Source, journal, ignoring_the_cluster)?;
     annotate(Side::Target, journal, addons())?;
-    providers_have_reacted(state, plan)?;
+    providers_have_reacted(journal, state, plan)?;
     // Most objects are a Machine's, and a write to each is saved if their controllers confirm the Cluster's pause.
     let is_covered = |item: &Item| is_per_machine(item) && item.reports_paused == Some(true);
     annotate(Side::Source, journal, active().filter(|item| !is_covered(item)))?;
@@ -46,19 +46,26 @@ pub fn frozen(journal: &Journal, state: &State, plan: &Plan) -> Check {
 
 /// Some providers drop every event of an object that has the pause annotation, the Cluster's own included. So it goes
 /// on only after they have done what `spec.paused` asks of them.
-fn providers_have_reacted(state: &State, plan: &Plan) -> Check {
+fn providers_have_reacted(journal: &Journal, state: &State, plan: &Plan) -> Check {
     let unprepared = hosts::unprepared(plan);
     let look = Look::at(unprepared.iter().map(|host| &host.key));
     wait(Side::Source, look, hosts::still_unprepared(&unprepared, &state.flags.source))?;
     let blocking =
         plan.nodes.values().map(|node| node.item).filter(|item| item.annotations.contains_key(marks::BLOCK_MOVE));
     await_all(Side::Source, "move-blocked", blocking, "A provider still holds {} with the block-move annotation.")?;
-    if state.impatient {
+    if state.polls >= PATIENT_POLLS {
         // The rest may obey only their own annotation.
         return Continue(());
     }
     let active = plan.nodes.values().filter(|node| must_pause(node)).map(|node| node.item);
-    await_pause(Side::Source, active.filter(|item| !item.has_pause_annotation()))
+    let silent: Vec<_> =
+        active.filter(|item| !item.has_pause_annotation() && item.reports_paused == Some(false)).collect();
+    if state.polls > 0 {
+        // The controller of an InfraCluster may watch Clusters only for the end of a pause. Any write makes it look.
+        let asleep = silent.iter().filter(|item| !is_per_machine(item) && !item.is_fenced_by(&state.run));
+        write(asleep.map(|item| Write::fence(Side::Source, item, journal, &state.run)))?;
+    }
+    await_pause(Side::Source, silent.into_iter())
 }
 
 fn annotate<'a>(side: Side, journal: &Journal, items: impl Iterator<Item = &'a Item>) -> Check {

@@ -29,6 +29,9 @@ pub use write::{Action, Removal, Write};
 
 use crate::model::{Key, Look, Sides, Snapshot};
 
+/// How long controllers get to answer a Cluster's pause by themselves: about three seconds.
+pub const PATIENT_POLLS: u32 = 10;
+
 #[derive(Clone, Debug, Default)]
 pub struct State {
     /// A lost side's is empty.
@@ -51,8 +54,8 @@ pub struct State {
     pub skipped: BTreeSet<(Side, Key)>,
     /// How often an object changed between the clearing of its finalizers and its deletion.
     pub races: BTreeMap<(Side, Key), usize>,
-    /// This phase has waited for a while.
-    pub impatient: bool,
+    /// How often this phase has waited and looked again.
+    pub polls: u32,
     pub backed_up: bool,
     pub forwarded: bool,
 }

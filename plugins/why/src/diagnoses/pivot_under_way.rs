@@ -75,10 +75,11 @@ fn suspected(map: &Object, problem: &journal::Error) -> Pivot {
 fn cause(case: &Case, map: &Object, pivot: Pivot) -> Cause {
     // After the handover the pivot explains nothing, and must not hide what keeps the target from adopting the Cluster.
     let root = Vec::from_iter(case.graph.root().filter(|_| !pivot.is_handed_over));
-    let advice = if pivot.is_running {
-        "Let it finish, and do not unpause anything"
-    } else {
-        "Do not unpause anything. See how to resume or abort"
+    let advice = match (pivot.is_running, pivot.is_handed_over) {
+        (true, false) => "Let it finish, and do not unpause anything",
+        (false, false) => "Do not unpause anything. See how to resume or abort",
+        (true, true) => "Let it finish. See what it is doing",
+        (false, true) => "This side manages the Cluster now, but the pivot is unfinished. See how to resume it",
     };
     let status = match map.namespace() {
         journal::DEFAULT_NAMESPACE => case.capi("pivot --status"),
