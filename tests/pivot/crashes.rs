@@ -47,7 +47,7 @@ fn d1_d2_d3_killed_after_a_write_and_again_while_resuming() {
         let scene = Scene::new(small);
         if scene.kill_at(MOVE, after(position)) {
             scene.assert_safe();
-            scene.run("--status").exits(3).says("Nothing is running it");
+            assert_eq!(codes(&scene.run("--status -o json").exits(3).json(), "warning"), ["interrupted"]);
             scene.assert_refused(&mut scene.command("--all"), "pivot-under-way");
             scene.kill_at("--resume --yes", after(2 + position % 11));
             scene.assert_safe();

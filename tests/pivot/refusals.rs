@@ -17,6 +17,12 @@ fn d4_d5_an_empty_plan_and_one_cluster_as_both_sides() {
         .arg("--to-kubeconfig")
         .arg(&scene.target.proxy.kubeconfig);
     scene.assert_refused(elsewhere.args(["--all", "-n", "kube-public"]), "empty-plan");
+    let mut homeless = command(BINARY);
+    homeless.env("KUBECONFIG", &scene.source.proxy.kubeconfig).args(["production", "--journal-namespace=nowhere"]);
+    scene.assert_refused(
+        homeless.arg("--to-kubeconfig").arg(&scene.target.proxy.kubeconfig),
+        "journal-namespace-missing",
+    );
     let typo = scene.assert_refused(&mut scene.command("production prodution"), "empty-plan");
     assert!(typo.to_string().contains("/production"));
 
@@ -118,6 +124,11 @@ fn d14_d15_a_target_with_older_or_missing_providers_kinds_and_gates() {
     let report = scene.assert_refused(&mut scene.command("x"), "provider-older");
     assert_eq!(codes(&report, "error"), ["provider-older", "kind-missing", "feature-gate-off", "fields-lost"]);
     assert_eq!(codes(&report, "warning"), ["provider-missing"]);
+
+    let mut stopped = deployment("cluster-api", "v1.14.0", "");
+    stopped["spec"]["replicas"] = json!(0);
+    target.put(&stopped);
+    scene.assert_refused(&mut scene.command("x"), "provider-down");
 }
 
 #[test]

@@ -226,3 +226,20 @@ fn without_the_fence_a_woken_abort_loses_the_cluster() {
     };
     assert!(aborts.iter().flat_map(|takeover| (0..60).map(move |requests| (takeover, requests))).any(is_harmful));
 }
+
+#[test]
+fn a_late_copy_that_the_other_run_may_need_is_left_and_named() {
+    let story = Story::tiny();
+    let mut race = Race::new(&story, &story.start, Options::default());
+    let mut sleeper = race.start(Task::Move, 0);
+    while race.now().target.by_id("Namespace /a").is_none() {
+        sleeper.advance(1);
+    }
+    // It confirms both journals, and the other run takes them.
+    sleeper.advance(2);
+    let mut other = race.start(Task::Recover(Resume), 2);
+    let ending = sleeper.finish();
+    assert_eq!((ending.stopped, ending.findings[0].code), (Some("lock-lost"), "late-write"));
+    assert_eq!(race.now().target.by_id("Cluster a/x").unwrap()["spec"]["paused"], true);
+    race.assert_ends_well(&[ending, other.finish()]);
+}

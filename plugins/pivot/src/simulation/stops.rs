@@ -4,12 +4,15 @@ use kubectl_capi_shared::journal::{Phase, Side};
 use serde_json::{Value, json};
 
 use super::{
-    Options, Process, Timeline, World,
+    Model, Options, Process, Timeline, World,
     fleet::{Fleet, PAUSED},
     journal_key, recover, stored,
     story::Story,
 };
-use crate::step::recover::Intent::{self, Abort, Resume};
+use crate::{
+    model::marks::STAMP,
+    step::recover::Intent::{self, Abort, Resume},
+};
 
 /// Returns the code, having checked that neither side lost an object and that the Cluster's pauses are as they were.
 #[track_caller]
@@ -129,4 +132,25 @@ fn a_journal_that_arrives_after_the_move_is_cleared_without_undoing_anything() {
     world.source.restore(story.unbroken.history[0].source.stored(&journal_key()).unwrap());
     assert_eq!(stop_of(&world, Abort), Some("committed"));
     story.assert_ends(&recover(&world, Resume, Options::default()), Resume);
+}
+
+#[test]
+fn another_pivots_copy_is_never_used_since_that_pivot_may_delete_it() {
+    let story = Story::tiny();
+    let mut leftover = story.at(Phase::Verified).target.objects().remove("Secret a/x-ca").unwrap();
+    let stamp = &mut leftover["metadata"]["annotations"][STAMP];
+    *stamp = json!(stamp.as_str().unwrap().replace(r#""pivot":"x""#, r#""pivot":"earlier""#));
+    let mut world = story.at(Phase::Copy);
+    world.target.restore(&leftover);
+    assert_eq!(stop_of(&world, Resume), Some("name-conflict"));
+}
+
+#[test]
+fn an_application_that_begins_to_prune_in_mid_pivot_stops_the_copy() {
+    let tracked = json!({"metadata": {"labels": {"argocd.argoproj.io/instance": "app"}}});
+    let story = Story::new(Model::new(&Fleet::new("a").cluster("x", 0).with("Cluster", "x", tracked), 0), true);
+    let mut world = story.at(Phase::Verified);
+    let pruning = json!({"spec": {"syncPolicy": {"automated": {"prune": true}}}});
+    world.target.load(&Fleet::new("argocd").add("Application", "app", &[], pruning));
+    assert_eq!(stop_of(&world, Resume), Some("target-prunes"));
 }
