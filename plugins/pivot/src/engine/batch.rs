@@ -103,7 +103,7 @@ impl<S: Store> Engine<'_, S> {
             let outcome = self.apply(write).await;
             match &outcome {
                 Ok(Outcome::Stored(_) | Outcome::Gone) => self.pace.progress.advance(),
-                Err(halt) if halt.failure() != Failure::Conflict && !write.optional => failed.set(true),
+                Err(halt) if failure(write, halt) != Failure::Conflict && !write.optional => failed.set(true),
                 _ => {}
             }
             Some((write, outcome))
@@ -138,6 +138,10 @@ fn failure(write: &Write, halt: &Halt) -> Failure {
             if message.starts_with("admission webhook") =>
         {
             Failure::Lag
+        }
+        // An object that has gone since it was read has changed, like any other.
+        (Action::Patch(..) | Action::Replace(..), Halt::Request { error: Error::Api { code: 404, .. }, .. }) => {
+            Failure::Conflict
         }
         _ if write.optional && halt.failure() == Failure::Outage => Failure::Lag,
         _ => halt.failure(),

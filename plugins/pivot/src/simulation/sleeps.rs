@@ -243,3 +243,37 @@ fn a_late_copy_that_the_other_run_may_need_is_left_and_named() {
     assert_eq!(race.now().target.by_id("Cluster a/x").unwrap()["spec"]["paused"], true);
     race.assert_ends_well(&[ending, other.finish()]);
 }
+
+#[test]
+fn late_copies_whose_owner_is_gone_are_made_anew() {
+    let story = Story::tiny();
+    let mut race = Race::new(&story, &story.start, Options::default());
+    let mut sleeper = race.start(Task::Move, 0);
+    while race.now().target.by_id("Cluster a/x").is_none() {
+        sleeper.advance(1);
+    }
+    // It confirms both journals, and sleeps with the creates of the Cluster's children on their way.
+    sleeper.advance(2);
+    let mut abort = race.start(Task::Recover(Abort), 0);
+    while race.now().target.by_id("Cluster a/x").is_some() {
+        abort.advance(1);
+    }
+    sleeper.advance(2);
+    assert!(race.now().target.by_id("CloudCluster a/x").unwrap()["metadata"]["deletionTimestamp"].is_string());
+    let resumed = race.start(Task::Recover(Resume), TO_THE_END).finish();
+    assert_eq!(resumed.stopped, None);
+    race.assert_ends_well(&[sleeper.finish(), abort.finish()]);
+}
+
+#[test]
+fn copies_of_many_kinds_that_vanish_under_a_fence_do_not_stop_the_run() {
+    let story = Story::shared();
+    let mut race = Race::new(&story, &story.at(Phase::Verified), Options::default());
+    let mut abort = race.start(Task::Recover(Abort), 16);
+    // It has the lock and has read both sides, but has fenced nothing.
+    let mut resume = race.start(Task::Recover(Resume), 6);
+    let aborted = abort.finish();
+    assert!(race.now().target.by_id("Cluster a/x").is_none());
+    assert_eq!(resume.finish().stopped, None);
+    race.assert_ends_well(&[aborted]);
+}

@@ -25,7 +25,9 @@ pub fn run(journal: &Journal, state: &State) -> Check {
     stop(pruning::refusals(&plan, target, &journal.id, &state.flags.target))?;
     // An abort may have been stopped between the deletion of a copy and the clearing of its finalizers.
     let is_half_removed = |copy: &Item| copy.terminating && copy.is_being_removed();
-    abort::remove_copies(journal, state, |copy| !plan.nodes.contains_key(&copy.key) || is_half_removed(copy))?;
+    abort::remove_copies(journal, state, |copy| {
+        plan.nodes.get(&copy.key).is_none_or(|node| is_half_removed(copy) || is_garbage(node, copy, target))
+    })?;
     stop(conflicts(&plan, target, &journal.id))?;
 
     let due: Vec<_> = plan.nodes.values().filter(|node| is_due(node, journal, state)).collect();
@@ -48,6 +50,16 @@ pub fn run(journal: &Journal, state: &State) -> Check {
 /// Its owners, with their UIDs on the target. They are all there once the lower ranks are.
 fn owners<'a>(node: &Node<'a>, target: &'a Snapshot) -> Vec<(&'a OwnerReference, &'a str)> {
     node.owners.iter().filter_map(|(owner, key)| Some((*owner, target.get(key)?.uid.as_str()))).collect()
+}
+
+/// A copy that was created late, after its owners had been removed. It cannot be kept by giving it new ones: the garbage
+/// collector's delete may be on its way, and only a new UID voids that.
+fn is_garbage(node: &Node, copy: &Item, target: &Snapshot) -> bool {
+    let is_gone = |owner: &OwnerReference| {
+        let key = node.owners.iter().map(|(_, key)| key).find(|key| key.kind == owner.kind && key.name == owner.name);
+        key.is_some_and(|key| target.get(key).is_none_or(|found| found.uid != owner.uid))
+    };
+    !copy.owners.is_empty() && copy.owners.iter().all(is_gone)
 }
 
 fn lacking_owners(node: &Node, twin: &Item, target: &Snapshot) -> Vec<OwnerReference> {
@@ -121,6 +133,9 @@ pub fn conflicts(plan: &Plan, target: &Snapshot, pivot: &str) -> Vec<Finding> {
     let dying = twins().filter(|(_, twin)| twin.terminating).map(|(_, twin)| &twin.key);
     let dying = about(Side::Target, "terminating", dying, |names| {
         format!("On the target, a deletion of {names} is under way.")
+    });
+    let dying = dying.map(|finding| {
+        finding.advise("If that is this pivot's copy, stop what deleted it, abort and begin again. If not, let it end.")
     });
     [taken.map(|finding| finding.advise(advice)), dying].into_iter().flatten().collect()
 }
