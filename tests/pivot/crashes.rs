@@ -47,6 +47,7 @@ fn d1_d2_d3_killed_after_a_write_and_again_while_resuming() {
         let scene = Scene::new(small);
         if scene.kill_at(MOVE, after(position)) {
             scene.assert_safe();
+            scene.run("--status").exits(3).says("Nothing is running it");
             assert_eq!(codes(&scene.run("--status -o json").exits(3).json(), "warning"), ["interrupted"]);
             scene.assert_refused(&mut scene.command("--all"), "pivot-under-way");
             scene.kill_at("--resume --yes", after(2 + position % 11));
@@ -102,6 +103,7 @@ fn a_failure_ends_with_which_side_holds_what_and_a_command_that_works() {
     let last: Vec<_> = stdout.lines().rev().take(6).collect();
     assert!(last[5].contains(&scene.source.proxy.url) && last[5].contains("holds all of it"), "{stdout}");
     assert_eq!(scene.target.writes().iter().filter(|write| write.contains("/machines")).count(), 1);
+    scene.between(&scene.target, &scene.source, "--abort --yes").run().exits(1).says("not from this source");
     scene.assert_refused(&mut scene.between(&scene.target, &scene.source, "--abort"), "wrong-sides");
 
     let mut status = kubectl_capi_lab::command(crate::scene::BINARY);
@@ -133,7 +135,7 @@ fn a_running_pivot_keeps_its_lock_and_stops_in_good_order_on_ctrl_c() {
     for second in ["--all", "--resume", "--abort"] {
         assert_eq!(codes(&scene.run(&format!("{second} --yes -o json")).exits(1).json(), "error"), ["pivot-under-way"]);
     }
-    kubectl_capi_lab::command("sh").args(["-c", &format!("kill -INT {}", first.id())]).run().exits(0);
+    crate::scene::signal("INT", first.id());
     let output = first.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(3));
     assert!(String::from_utf8_lossy(&output.stdout).contains("kubectl capi pivot --resume"));

@@ -240,6 +240,11 @@ impl Scene {
     }
 }
 
+#[cfg(unix)]
+pub fn signal(name: &str, pid: u32) {
+    command("sh").args(["-c", &format!("kill -{name} {pid}")]).run().exits(0);
+}
+
 pub fn records(call: &Call, phase: &str) -> bool {
     String::from_utf8_lossy(&call.body).contains(&format!(r#"\"phase\":\"{phase}\""#))
 }

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::{
     fleet::{Fleet, Objects},
-    scene::{Scene, Side, codes},
+    scene::{Scene, Side, codes, signal},
 };
 
 static STOPPED_CLOCK: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -25,10 +25,6 @@ static STOPPED_CLOCK: LazyLock<PathBuf> = LazyLock::new(|| {
     cc.run_with_input(include_str!("stopped_clock.c")).exits(0);
     library
 });
-
-fn signal(name: &str, pid: u32) {
-    command("sh").args(["-c", &format!("kill -{name} {pid}")]).run().exits(0);
-}
 
 #[derive(Default)]
 struct Sleep {

@@ -117,8 +117,6 @@ fn a_policy_that_refuses_every_write_to_the_cluster_does_not_block_the_abort() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_wait_for_a_server() {
-    use kubectl_capi_lab::Run;
-
     let scene = Scene::new(|fleet| fleet.cluster("x", 1));
     let is_down = Arc::new(AtomicBool::new(false));
     let flag = is_down.clone();
@@ -128,7 +126,7 @@ fn ctrl_c_ends_the_wait_for_a_server() {
     });
     let pivot = scene.spawn("--all --yes");
     wait("the outage", || is_down.load(SeqCst).then_some(()));
-    kubectl_capi_lab::command("sh").args(["-c", &format!("kill -INT {}", pivot.id())]).run().exits(0);
+    crate::scene::signal("INT", pivot.id());
     let output = pivot.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(3));
     assert!(String::from_utf8_lossy(&output.stdout).contains("injected 503"));

@@ -64,9 +64,9 @@ fn lagging(side: &Snapshot, cluster: &Key) -> Vec<Key> {
 /// The kinds that [`unfinished`] reads.
 pub fn look(target: &Snapshot) -> Look {
     let core = ["Cluster", "Machine", "MachinePool"].map(|kind| Key::new(capi::CORE, kind, "", ""));
-    let members =
-        target.items.values().filter(|item| core[1..].iter().any(|key| kinds::is(&item.key, capi::CORE, &key.kind)));
-    Look::at(core.iter().chain(&members.filter_map(infrastructure).collect::<Vec<_>>()))
+    let is_member = |item: &&Item| kinds::is_machine(&item.key) || kinds::is(&item.key, capi::CORE, "MachinePool");
+    let infrastructure: Vec<_> = target.items.values().filter(is_member).filter_map(infrastructure).collect();
+    Look::at(core.iter().chain(&infrastructure))
 }
 
 /// Why a Cluster does not count as adopted yet. `flags` send a suggested command to the target.

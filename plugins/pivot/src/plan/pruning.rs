@@ -64,13 +64,13 @@ fn prunes_unasked(application: &Item) -> bool {
 
 /// `flags` send a suggested command to the target.
 pub fn refusals(plan: &Plan, target: &Snapshot, pivot: &str, flags: &str) -> Vec<Finding> {
-    let refusal = |(app, mut copies): (&Item, BTreeSet<&Key>)| {
-        let clusters: BTreeSet<_> = copies.iter().copied().filter(|key| key.kind == "Cluster").collect();
-        copies = &copies - &clusters;
+    let refusal = |(app, copies): (&Item, BTreeSet<&Key>)| {
+        let mut copies = Vec::from_iter(copies);
+        copies.sort_by_key(|key| key.kind != "Cluster");
         let summary = format!(
             "On the target, Argo CD's Application {} would prune {}: the copies have its tracking mark.",
             app.key.path(),
-            names(clusters.into_iter().chain(copies))
+            names(copies)
         );
         let patch = json!({"spec": {"syncPolicy": {"automated": {"prune": false}}}});
         findings::error("target-prunes", Side::Target, &app.key, summary).run(
@@ -91,9 +91,10 @@ pub fn risks(plan: &Plan, target: &Snapshot, pivot: &str, vouched: bool) -> Vec<
     let manual = about(Side::Target, "target-prunes", manual, |names| {
         format!("On the target, a sync of {names} with pruning deletes the copies, until its Git has their manifests.")
     });
-    let is_unread = target.gaps.iter().any(|gap| gap.what.ends_with(gitops::ARGO));
-    let marks: BTreeSet<_> =
-        prunable(plan, target, pivot).into_iter().filter(|_| is_unread).filter_map(tracked_by).collect();
+    let mut marks = BTreeSet::new();
+    if target.gaps.iter().any(|gap| gap.what.ends_with(gitops::ARGO)) {
+        marks.extend(prunable(plan, target, pivot).into_iter().filter_map(tracked_by));
+    }
     let unread = about(Side::Target, "target-prunes", &marks, |names| {
         format!("You may not list the target's Applications. If it has {names}, that could prune the copies.")
     });

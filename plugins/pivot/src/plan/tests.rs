@@ -236,12 +236,14 @@ fn appliers_are_found_by_mark_or_by_inventory_and_parents_come_first() {
     );
 }
 
+fn applier_codes(fleet: &Fleet, suspend: bool) -> Vec<&'static str> {
+    let case = Case::new(fleet, &["x"], false);
+    Appliers::of(&case.plan(), &case.0).findings(suspend, false).iter().map(|finding| finding.code).collect()
+}
+
 #[test]
 fn a_helm_release_is_an_applier_and_a_generated_application_cannot_be_suspended() {
-    let codes = |fleet: &Fleet| {
-        let case = Case::new(fleet, &["x"], false);
-        Appliers::of(&case.plan(), &case.0).findings(true, false).iter().map(|finding| finding.code).collect::<Vec<_>>()
-    };
+    let codes = |fleet: &Fleet| applier_codes(fleet, true);
     let marked = |labels: Value| one().with("Cluster", "x", json!({"metadata": {"labels": labels}}));
     let released = marked(json!({"helm.toolkit.fluxcd.io/name": "r", "helm.toolkit.fluxcd.io/namespace": "a"}));
     assert_eq!(codes(&released.add("HelmRelease", "r", &[], json!({}))), ["applier-suspended"]);
@@ -259,14 +261,7 @@ fn a_resource_set_is_an_applier_until_it_is_disabled() {
     let labels =
         json!({"resourceset.fluxcd.controlplane.io/name": "r", "resourceset.fluxcd.controlplane.io/namespace": "a"});
     let marked = one().with("Cluster", "x", json!({"metadata": {"labels": labels}}));
-    let codes = |fleet: &Fleet| {
-        let case = Case::new(fleet, &["x"], false);
-        Appliers::of(&case.plan(), &case.0)
-            .findings(false, false)
-            .iter()
-            .map(|finding| finding.code)
-            .collect::<Vec<_>>()
-    };
+    let codes = |fleet: &Fleet| applier_codes(fleet, false);
     assert_eq!(codes(&marked), ["applier-not-found"]);
     let live = marked.add("ResourceSet", "r", &[], json!({}));
     assert_eq!(codes(&live), ["applier-active"]);

@@ -93,9 +93,7 @@ fn machines_that_a_carried_scale_adds_do_not_hold_up_the_adoption() {
     world.source.edit("MachineDeployment", "x", json!({"spec": {"replicas": 2}}));
     let timeline = Timeline::starting(&world);
     let mut run = Process::recover(&timeline, Resume, Options::default());
-    while timeline.borrow().now.target.by_id("Cluster a/x").unwrap()["spec"]["paused"] == true {
-        run.advance(1);
-    }
+    run.advance_until(|| timeline.borrow().now.target.by_id("Cluster a/x").unwrap()["spec"]["paused"] != true);
     timeline.borrow_mut().now.target.load(&Fleet::new("a").machine("x", 2));
     let ending = run.finish();
     assert_eq!((ending.stopped, ending.findings[0].summary.contains("not compared")), (None, true));

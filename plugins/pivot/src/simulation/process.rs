@@ -144,6 +144,14 @@ impl Process {
         }
     }
 
+    /// Lets it go on, a request at a time, until that is so.
+    pub fn advance_until(&mut self, is_so: impl Fn() -> bool) {
+        while !is_so() {
+            assert!(self.ending.is_none(), "it ended first: {:?}", self.ending);
+            self.advance(1);
+        }
+    }
+
     pub fn finish(&mut self) -> Ending {
         self.advance(usize::MAX);
         self.ending.clone().unwrap()

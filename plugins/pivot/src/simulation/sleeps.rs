@@ -232,9 +232,7 @@ fn a_late_copy_that_the_other_run_may_need_is_left_and_named() {
     let story = Story::tiny();
     let mut race = Race::new(&story, &story.start, Options::default());
     let mut sleeper = race.start(Task::Move, 0);
-    while race.now().target.by_id("Namespace /a").is_none() {
-        sleeper.advance(1);
-    }
+    sleeper.advance_until(|| race.now().target.by_id("Namespace /a").is_some());
     // It confirms both journals, and the other run takes them.
     sleeper.advance(2);
     let mut other = race.start(Task::Recover(Resume), 2);
@@ -249,15 +247,11 @@ fn late_copies_whose_owner_is_gone_are_made_anew() {
     let story = Story::tiny();
     let mut race = Race::new(&story, &story.start, Options::default());
     let mut sleeper = race.start(Task::Move, 0);
-    while race.now().target.by_id("Cluster a/x").is_none() {
-        sleeper.advance(1);
-    }
+    sleeper.advance_until(|| race.now().target.by_id("Cluster a/x").is_some());
     // It confirms both journals, and sleeps with the creates of the Cluster's children on their way.
     sleeper.advance(2);
     let mut abort = race.start(Task::Recover(Abort), 0);
-    while race.now().target.by_id("Cluster a/x").is_some() {
-        abort.advance(1);
-    }
+    abort.advance_until(|| race.now().target.by_id("Cluster a/x").is_none());
     sleeper.advance(2);
     assert!(race.now().target.by_id("CloudCluster a/x").unwrap()["metadata"]["deletionTimestamp"].is_string());
     let resumed = race.start(Task::Recover(Resume), TO_THE_END).finish();

@@ -48,7 +48,7 @@ fn within_reach<'a>(journal: &'a Journal, state: &'a State, plan: &'a Plan) -> B
     match journal.phase {
         Phase::Freeze | Phase::Copy | Phase::Verified | Phase::Abort => {
             here.extend(suspended);
-            here.extend(plan.nodes.values().filter(|node| freeze::must_pause(node)).map(|node| node.item));
+            here.extend(freeze::to_pause(plan));
             there.extend(freeze::target_addons(&journal.selection, source, target, plan));
             let joining = plan.nodes.values().filter(|node| node.of_cluster && !node.owners.is_empty());
             there.extend(

@@ -31,7 +31,7 @@ pub fn frozen(journal: &Journal, state: &State, plan: &Plan) -> Check {
     stop(hazards::blockers(plan, &journal.id, &state.flags.source))?;
     no_new_applier(journal, source, plan)?;
 
-    let active = || plan.nodes.values().filter(|node| must_pause(node)).map(|node| node.item);
+    let active = || to_pause(plan);
     let addons = || target_addons(&journal.selection, source, &state.seen.target, plan);
     let ignoring_the_cluster = active().filter(|item| item.key.api_group == capi::ADDONS);
     annotate(Side::Source, journal, ignoring_the_cluster)?;
@@ -57,9 +57,8 @@ fn providers_have_reacted(journal: &Journal, state: &State, plan: &Plan) -> Chec
         // The rest may obey only their own annotation.
         return Continue(());
     }
-    let active = plan.nodes.values().filter(|node| must_pause(node)).map(|node| node.item);
     let silent: Vec<_> =
-        active.filter(|item| !item.has_pause_annotation() && item.reports_paused == Some(false)).collect();
+        to_pause(plan).filter(|item| !item.has_pause_annotation() && item.reports_paused == Some(false)).collect();
     if state.polls > 0 {
         // The controller of an InfraCluster may watch Clusters only for the end of a pause. Any write makes it look.
         let asleep = silent.iter().filter(|item| !is_per_machine(item) && !item.is_fenced_by(&state.run));
@@ -82,8 +81,10 @@ fn await_all<'a>(side: Side, code: &'static str, items: impl Iterator<Item = &'a
     wait(side, Look::at(keys.iter().copied()), about(side, code, keys, |names| summary.replace("{}", names)))
 }
 
-pub fn must_pause(node: &Node) -> bool {
-    kinds::is_addon(&node.item.key) || (node.fate == Fate::Move && !kinds::is_inert(&node.item.key))
+pub fn to_pause<'a>(plan: &'a Plan) -> impl Iterator<Item = &'a Item> {
+    let must_pause =
+        |node: &&Node| kinds::is_addon(&node.item.key) || (node.fate == Fate::Move && !kinds::is_inert(&node.item.key));
+    plan.nodes.values().filter(must_pause).map(|node| node.item)
 }
 
 fn is_per_machine(item: &Item) -> bool {
