@@ -105,6 +105,7 @@ fn bad_input_is_named_before_any_connection() {
         ("", "no Kubernetes object"),
         ("a: [", "line 1"),
         ("replicas: 3", "no kind"),
+        ("{apiVersion: v1, kind: Service.}", "cannot be a kind"),
     ] {
         offline("--for helm -f -")
             .run_with_input(manifests)

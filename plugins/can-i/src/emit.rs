@@ -3,7 +3,6 @@
 use kubectl_capi_shared::{
     cli::Format,
     client::Client,
-    documents,
     lists::distinct,
     output,
     rbac::{Access, GROUP},
@@ -93,21 +92,19 @@ pub fn print(report: &Report, grant: &Grant, format: Option<Format>) -> Exit {
         return report.exit_code;
     }
     let text = if format == Some(Format::Json) {
-        Ok(format!(
-            "{:#}\n",
-            json!({"apiVersion": "v1", "kind": "List", "items": manifests})
-        ))
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": manifests});
+        output::as_data(&list, Format::Json)
     } else {
         manifests
             .iter()
-            .map(documents::to_yaml)
+            .map(|manifest| output::as_data(manifest, Format::Yaml))
             .collect::<Result<Vec<_>, _>>()
             .map(|documents| documents.join("---\n"))
     };
     match text {
         Ok(text) => output::print(&text, report.exit_code),
         Err(cause) => {
-            output::error(&cause.to_string());
+            output::error(&cause);
             Exit::Unknown
         }
     }

@@ -84,6 +84,10 @@ fn read_file(path: &Path) -> Result<Vec<Object>, Error> {
             format!("object {} has no kind or no apiVersion", place + 1),
         ));
     }
+    let is_foreign = |c: char| !c.is_ascii_alphanumeric() && c != '-';
+    if let Some(odd) = objects.iter().find(|it| it.kind.contains(is_foreign)) {
+        return Err(failure(path, format!("{:?} cannot be a kind", odd.kind)));
+    }
     // It is read by kustomize, and never sent to a server.
     objects.retain(|object| object.group() != "kustomize.config.k8s.io");
     Ok(objects)

@@ -87,10 +87,7 @@ impl Output {
         render: impl FnOnce(&mut Page, &T),
     ) -> Exit {
         let text = match self.format {
-            Some(Format::Json) => serde_json::to_string_pretty(value)
-                .map(|json| escape_unsafe(&json) + "\n")
-                .map_err(|e| e.to_string()),
-            Some(Format::Yaml) => documents::to_yaml(value).map_err(|e| e.to_string()),
+            Some(format) => as_data(value, format),
             None => {
                 let mut page = self.page();
                 render(&mut page, value);
@@ -107,7 +104,19 @@ impl Output {
     }
 }
 
-/// JSON may hold these as they are, and is often read on a terminal.
+/// One JSON or YAML document that is safe to read on a terminal.
+pub fn as_data(value: &impl Serialize, format: Format) -> Result<String, String> {
+    if format == Format::Yaml {
+        let yaml = documents::to_yaml(value).map_err(|cause| cause.to_string())?;
+        // The writer leaves marks of text direction raw. JSON can escape them, and is YAML too.
+        if !yaml.contains(|c| c != '\n' && is_unsafe(c)) {
+            return Ok(yaml);
+        }
+    }
+    let json = serde_json::to_string_pretty(value).map_err(|cause| cause.to_string())?;
+    Ok(escape_unsafe(&json) + "\n")
+}
+
 fn escape_unsafe(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
@@ -149,4 +158,19 @@ pub fn warning(message: &str) {
 /// Whether a person is there to answer a prompt.
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn data_keeps_a_mark_of_direction_and_never_shows_it_raw() {
+        let value = serde_json::json!({"name": "a\u{202e}b"});
+        for format in [Format::Json, Format::Yaml] {
+            let text = as_data(&value, format).unwrap();
+            assert!(text.is_ascii(), "{text}");
+            assert_eq!(documents::parse(&text), Ok(vec![value.clone()]));
+        }
+    }
 }
