@@ -6,8 +6,8 @@ kubectl_capi_shared::codes! {
         "A Kustomization, HelmRelease, ResourceSet or Application applies some of the moving \
          objects. It would put the Cluster back without its Machines or keys, and the source \
          would start to build a second one. Nothing is deleted from the source.\n\n\
-         Pass `--suspend-gitops`, which also stops syncing for all else that these appliers \
-         own. If the pivot has begun, suspend the applier yourself and use `--resume`.";
+         Pass `--suspend-gitops`, which also stops syncing for all else that it applies. If the \
+         pivot has begun, suspend it yourself and use `--resume`.";
 
     APPLIER_SUSPENDED = "applier-suspended",
         "Flux or Argo CD stays suspended on the source",
@@ -25,7 +25,7 @@ kubectl_capi_shared::codes! {
          Turn off automated sync in the ApplicationSet's template, then run the pivot again.";
 
     APPLIER_NOT_FOUND = "applier-not-found",
-        "The objects name a GitOps applier that is not on the source",
+        "The objects name a Flux or Argo CD object that is not on the source",
         "Their labels or annotations name a Flux or Argo CD object that the source does not \
          show. It may run in another cluster, where the pivot cannot suspend it, or be left \
          over from an earlier management cluster. Nothing was changed.\n\n\
@@ -34,13 +34,13 @@ kubectl_capi_shared::codes! {
 
     APPLIER_IDLE = "applier-idle",
         "A manual sync or Helm upgrade would create the objects again",
-        "A suspended or manually synced applier, or a Helm release, owns some of the moving \
-         objects. It does nothing by itself, so the move goes ahead.\n\n\
+        "A Helm release, or a Flux or Argo CD object that is suspended or synced by hand, owns \
+         some of the moving objects. It does nothing by itself, so the move goes ahead.\n\n\
          Take the moved objects out of its Git path or chart before anyone syncs or upgrades \
          it on the source.";
 
     APPLIER_BUSY = "applier-busy",
-        "A suspended applier is still in the middle of a run",
+        "Flux or Argo CD is suspended, but still in the middle of a run",
         "Flux and Argo CD notice a suspension only at their next run, and the current one did \
          not end within `--timeout`. It could still write to the objects, so the pivot \
          stopped.\n\n\

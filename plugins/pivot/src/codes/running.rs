@@ -46,7 +46,7 @@ kubectl_capi_shared::codes! {
 
     SOURCE_CHANGED = "source-changed",
         "The source changed in a way that the pivot cannot follow",
-        "Before the first write: the Clusters or their appliers changed while the plan was \
+        "Before the first write: the Clusters, or what applies them, changed while the plan was \
          being made or read. Nothing was changed, so run the pivot again.\n\n\
          Before the commit: something deleted or replaced a Cluster on the source. The paused \
          copy may be all that is left, so it stays. Follow \"By hand\" in the manual's page \

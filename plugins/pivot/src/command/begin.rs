@@ -74,7 +74,7 @@ pub async fn run(session: &mut Session<'_>) -> Outcome {
         if (&agreed.0, &agreed.1) != (&session.pivot.clusters, &journal.suspensions) {
             return Err(refusal(
                 codes::SOURCE_CHANGED,
-                "The Clusters or their appliers changed while you read the plan. Run it again.",
+                "The Clusters, or what applies them, changed while you read the plan. Run it again.",
             ));
         }
     }

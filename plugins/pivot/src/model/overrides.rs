@@ -14,6 +14,7 @@ pub struct Overrides {
     /// The address itself is the journal's.
     has_server: bool,
     certificate_authority: Option<PathBuf>,
+    insecure_skip_tls_verify: Option<bool>,
     tls_server_name: Option<String>,
     user: Option<String>,
     has_token: bool,
@@ -36,6 +37,7 @@ impl Overrides {
             cluster: args.cluster_entry.clone(),
             has_server: args.server.is_some(),
             certificate_authority: absolute(&args.certificate_authority),
+            insecure_skip_tls_verify: args.insecure_skip_tls_verify,
             tls_server_name: args.tls_server_name.clone(),
             user: args.user_entry.clone(),
             has_token: args.token.is_some(),
@@ -62,6 +64,7 @@ impl Overrides {
             cluster_entry: self.cluster,
             server: self.has_server.then(|| source.address.server.clone()),
             certificate_authority: self.certificate_authority,
+            insecure_skip_tls_verify: self.insecure_skip_tls_verify,
             tls_server_name: self.tls_server_name,
             user_entry: self.user,
             token: self.has_token.then(Default::default),
@@ -85,6 +88,7 @@ mod tests {
         let args = ConnectionArgs {
             server: Some("https://127.0.0.1:1".into()),
             certificate_authority: Some("/ca.crt".into()),
+            insecure_skip_tls_verify: Some(true),
             token: Some("hunter2".into()),
             as_user: Some("a b".into()),
             as_group: vec!["one".into(), "two".into()],

@@ -277,7 +277,7 @@ pub fn marked(plan: &Plan, pivot: &str, flags: &Shell) -> Option<Finding> {
         Side::Source,
         codes::OTHER_PIVOT,
         marked.map(|entry| &entry.item.key),
-        |names| format!("Another pivot has paused or stamped {names}."),
+        |names| format!("Another pivot has paused or copied {names}."),
     )?;
     let find = shell!(
         "kubectl{} get configmaps -A -l {}",
