@@ -9,7 +9,7 @@ use kubectl_capi_lab::{Kubelet, Options, Plane, Proxy};
 use kubectl_capi_shared::encoding::encode_base64;
 use serde_json::json;
 
-use crate::world::{World, custom_kinds, provider_of};
+use crate::world::{World, install_cluster_api};
 
 /// An aggregated API that is down leaves a broken group in discovery.
 const BROKEN_GROUP: &str = "
@@ -26,26 +26,6 @@ pub const PLANTED: &str = "PLANTED0123456789";
 pub struct Lab {
     pub management: Plane,
     pub workload: Plane,
-}
-
-pub fn install_cluster_api(plane: &Plane) {
-    for kinds in custom_kinds().chunk_by(|a, b| a.group == b.group) {
-        let version = kinds[0].api_version();
-        let names: Vec<_> = kinds
-            .iter()
-            .map(|resource| {
-                (
-                    version.as_str(),
-                    resource.kind.as_str(),
-                    resource.namespaced,
-                )
-            })
-            .collect();
-        plane.define(
-            &names,
-            &json!({"cluster.x-k8s.io/provider": provider_of(&kinds[0])}),
-        );
-    }
 }
 
 pub fn with_kubeconfig(world: World, text: &str) -> World {

@@ -1,8 +1,11 @@
 //! Against real API servers.
 
-use std::path::Path;
+use std::{
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
-use kubectl_capi_lab::{Run, free_port, kubeconfig};
+use kubectl_capi_lab::{Run, free_port, kubeconfig, wait};
 use serde_json::json;
 
 use crate::{
@@ -42,6 +45,26 @@ fn an_error_that_is_only_in_a_log_is_found() {
         "AcmeCluster demo is failing: router quota exceeded, password=REDACTED."
     );
     assert_eq!(report["findings"][0]["evidence"][0]["source"], "log");
+}
+
+#[test]
+fn a_likely_log_is_read_once_and_without_waiting_for_the_providers_object() {
+    let (proxy, is_asked) = (proxy(), AtomicBool::new(false));
+    proxy.before(move |call| {
+        is_asked.fetch_or(call.path.contains("/acme-0/log"), Ordering::Relaxed);
+        if call.path.contains("/acmeclusters/") {
+            let log = || is_asked.load(Ordering::Relaxed).then_some(());
+            tokio::task::block_in_place(|| wait("the log's request", log));
+        }
+        None
+    });
+    why_with(&proxy.kubeconfig, &["demo", "-n", "log-only"])
+        .run()
+        .exits(1)
+        .says("AcmeCluster demo is failing: router quota exceeded");
+    let mut calls = proxy.take_calls();
+    calls.retain(|call| call.path.contains("/acme-0/log"));
+    assert_eq!(calls.len(), 1);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use proptest::{
 use serde_json::{Value, json};
 
 use crate::{
-    lab::{install_cluster_api, why_with, with_kubeconfig},
+    lab::{why_with, with_kubeconfig},
     world::{World, merge},
 };
 
@@ -206,7 +206,7 @@ fn random_pods_and_budgets_get_the_answer_of_the_real_eviction_api() {
         ..Options::default()
     };
     let plane = Plane::start("evictions", options);
-    install_cluster_api(&plane);
+    crate::world::install_cluster_api(&plane);
     let kubeconfig = std::fs::read_to_string(&plane.kubeconfig).unwrap();
     let world = with_kubeconfig(World::healthy(), &kubeconfig);
     world.load(&plane, true, "team");

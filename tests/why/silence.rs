@@ -99,7 +99,7 @@ fn a_wrong_date_header_changes_no_answer() {
 #[test]
 fn a_busy_log_is_read_further_back_and_is_a_gap_where_that_fails() {
     let plane = Plane::start("busy", Options::default());
-    lab::install_cluster_api(&plane);
+    crate::world::install_cluster_api(&plane);
     let world = World::healthy().with_yaml("[no-infrastructure]");
     world.load(&plane, false, "team");
     let line = |seconds, name: &str, words: &str| {

@@ -5,14 +5,14 @@ use std::time::Duration;
 use kubectl_capi_lab::{Options, Plane, Proxy, Run, wait};
 
 use crate::{
-    lab::{self, install_cluster_api, why_with},
+    lab::{self, why_with},
     world::World,
 };
 
 #[test]
 fn it_outlasts_a_missing_cluster_a_restart_and_a_cause_that_clears() {
     let plane = Plane::start("boot", Options::default());
-    install_cluster_api(&plane);
+    crate::world::install_cluster_api(&plane);
     let proxy = Proxy::start(&plane, Duration::ZERO);
     let asks_for = |path: &str| {
         proxy.take_calls();

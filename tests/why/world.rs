@@ -92,11 +92,31 @@ fn resources(groups: &[(&str, &str)]) -> Vec<Resource> {
 }
 
 /// The kinds that a management cluster needs CRDs for.
-pub fn custom_kinds() -> Vec<Resource> {
+fn custom_kinds() -> Vec<Resource> {
     resources(&KINDS[BUILT_IN..])
 }
 
-pub fn provider_of(resource: &Resource) -> &'static str {
+pub fn install_cluster_api(plane: &Plane) {
+    for kinds in custom_kinds().chunk_by(|a, b| a.group == b.group) {
+        let version = kinds[0].api_version();
+        let names: Vec<_> = kinds
+            .iter()
+            .map(|resource| {
+                (
+                    version.as_str(),
+                    resource.kind.as_str(),
+                    resource.namespaced,
+                )
+            })
+            .collect();
+        plane.define(
+            &names,
+            &json!({"cluster.x-k8s.io/provider": provider_of(&kinds[0])}),
+        );
+    }
+}
+
+fn provider_of(resource: &Resource) -> &'static str {
     match resource.group.split('.').next() {
         Some("infrastructure") => "infrastructure-acme",
         Some("controlplane" | "bootstrap") => "kubeadm",

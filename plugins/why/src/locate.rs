@@ -13,7 +13,7 @@ use kubectl_capi_shared::{
 };
 
 use crate::{
-    evidence::{Failure, Priority, Read, ReadPlan, Store, kinds},
+    evidence::{Failure, Priority, Read, ReadPlan, Store, kinds, reads},
     graph::{references, strays},
     plan,
     question::{Named, Question, Typed},
@@ -165,7 +165,8 @@ fn reads_in(kind: Kind, name: Option<&str>, scope: &Scope) -> Vec<Read> {
 
 /// What can be asked for before anything is known of the server.
 pub fn opening_reads(question: &Question) -> ReadPlan {
-    let mut reads = ReadPlan::default();
+    // With their Pods' names at hand, controllers' logs can be asked for a round sooner.
+    let mut reads = ReadPlan::of(Priority::Optional, [reads::of_providers(kinds::POD)]);
     if let Question::Fleet {
         namespace,
         selector: None,

@@ -1,16 +1,25 @@
-//! Controller logs in klog's text format, klogr's and JSON, joined to the objects that they name.
+//! A controller's log, joined to the objects that its lines name.
 
-use std::{borrow::Cow, collections::HashMap, sync::LazyLock};
+use std::{
+    borrow::Cow,
+    collections::HashMap,
+    ops::Range,
+    sync::{Arc, LazyLock},
+};
 
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     object::Object,
     redact::{self, Echoes},
+    text::place_of,
 };
 use regex::Regex;
-use serde_json::Value;
 
-use super::read::Failure;
+use super::{
+    log_entry::{Entry, Subject},
+    read::Failure,
+};
+use serde_json::Value;
 
 /// Longer lines are dumps of whole objects.
 const LONGEST_LINE: usize = 16 << 10;
@@ -22,38 +31,32 @@ pub struct Log {
     pub cut: Option<Failure>,
     /// Whether asking for more of it may bring more.
     pub has_more: bool,
-    by_name: HashMap<String, Vec<usize>>,
+    by_name: HashMap<Box<str>, Vec<usize>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Line {
-    /// Not redacted: quote [`Self::words`].
-    pub raw: String,
+    /// Most lines share the whole log's, which is then held once.
+    text: Arc<str>,
+    place: Range<usize>,
     pub time: Option<Timestamp>,
     /// Logged as an error or a warning, or with an error attached.
     pub is_error: bool,
-    /// Whether it is in one of the three formats, and not the rest of a multi-line value.
+    /// Whether it is in a known format, and not the rest of a multi-line value.
     is_entry: bool,
-    message: String,
-    error: String,
+    message: Box<str>,
+    error: Box<str>,
     /// The object being reconciled, or else every object that the line has as a key.
-    subjects: Vec<Subject>,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-struct Subject {
-    /// In lower case.
-    kind: String,
-    namespace: String,
-    name: String,
+    subjects: Box<[Subject]>,
 }
 
 impl Log {
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(text: impl Into<Arc<str>>) -> Self {
+        let text: Arc<str> = text.into();
         let mut log = Self::default();
         let mut raw_lines = text.lines();
         while let Some(raw) = raw_lines.next() {
-            let mut raw = raw[..raw.floor_char_boundary(LONGEST_LINE)].to_owned();
+            let mut raw = Cow::from(&raw[..raw.floor_char_boundary(LONGEST_LINE)]);
             // klog sets a multi-line value between `key=<` and a line that starts with `>`.
             while raw.ends_with("=<") {
                 let is_error = raw.ends_with(" err=<") || raw.ends_with(" error=<");
@@ -66,13 +69,16 @@ impl Log {
                     }
                     closing
                 });
-                raw.pop();
-                raw.extend([
+                raw.to_mut().pop();
+                raw.to_mut().extend([
                     Value::from(value.trim_end()).to_string().as_str(),
                     rest.unwrap_or_default(),
                 ]);
             }
-            let line = Line::parse(raw);
+            let line = match raw {
+                Cow::Borrowed(raw) => Line::parse(text.clone(), place_of(raw, &text)),
+                Cow::Owned(raw) => Line::parse(raw.as_str().into(), 0..raw.len()),
+            };
             for subject in &line.subjects {
                 let places = log.by_name.entry(subject.name.clone()).or_default();
                 if places.last() != Some(&log.lines.len()) {
@@ -81,14 +87,19 @@ impl Log {
             }
             log.lines.push(line);
         }
+        log.lines.shrink_to_fit();
         log
     }
 
     pub fn remove(&mut self, echoes: &Echoes) {
-        let lines = self.lines.iter_mut();
-        for text in lines.flat_map(|line| [&mut line.raw, &mut line.message, &mut line.error]) {
-            if let Cow::Owned(clean) = echoes.text(text) {
-                *text = clean;
+        for line in &mut self.lines {
+            if let Cow::Owned(clean) = echoes.text(line.raw()) {
+                (line.place, line.text) = (0..clean.len(), clean.into());
+            }
+            for text in [&mut line.message, &mut line.error] {
+                if let Cow::Owned(clean) = echoes.text(text) {
+                    *text = clean.into();
+                }
             }
         }
     }
@@ -102,8 +113,8 @@ impl Log {
     /// The lines about this object, oldest first.
     pub fn about<'a>(&'a self, object: &Object) -> Vec<&'a Line> {
         let is_it = |subject: &Subject| {
-            subject.name == object.name()
-                && (subject.namespace.is_empty() || subject.namespace == object.namespace())
+            *subject.name == *object.name()
+                && (subject.namespace.is_empty() || *subject.namespace == *object.namespace())
                 && subject.kind.eq_ignore_ascii_case(&object.kind)
         };
         let lines = self
@@ -137,42 +148,32 @@ fn split_time(raw: &str) -> (Option<Timestamp>, &str) {
 }
 
 impl Line {
-    fn parse(raw: String) -> Self {
-        let (time, body) = split_time(&raw);
-        let Some((level, mut message, pairs)) =
-            klog(body).or_else(|| json(body)).or_else(|| console(body))
-        else {
-            return Self {
-                raw,
-                time,
-                ..Self::default()
-            };
-        };
-        let value = |keys: &[&str]| {
-            pairs
-                .iter()
-                .find(|(key, _)| keys.contains(&key.as_str()))
-                .map(|(_, value)| value.clone())
-        };
-        message = value(&["msg", "message"]).unwrap_or(message);
-        let error = value(&["err", "error"])
-            .or_else(|| value(&["panic"]).map(|panic| format!("panic: {panic}")))
-            .unwrap_or_default();
-        let is_error = level || !error.is_empty();
+    fn parse(text: Arc<str>, place: Range<usize>) -> Self {
+        let (time, body) = split_time(&text[place.clone()]);
+        let entry = Entry::parse(body);
+        let is_entry = entry.is_some();
+        let entry = entry.unwrap_or_default();
+        let error: Box<str> = entry.error().into();
         Self {
             time,
-            is_error,
-            is_entry: true,
-            message,
+            is_error: entry.is_error || !error.is_empty(),
+            is_entry,
+            message: entry.message().into(),
             error,
-            subjects: subjects(&pairs),
-            raw,
+            subjects: entry.subjects(),
+            text: text.clone(),
+            place,
         }
+    }
+
+    /// Not redacted: quote [`Self::words`].
+    pub fn raw(&self) -> &str {
+        &self.text[self.place.clone()]
     }
 
     /// The line without its timestamp, and not redacted.
     pub fn body(&self) -> &str {
-        split_time(&self.raw).1
+        split_time(self.raw()).1
     }
 
     /// The error, or else the message, redacted.
@@ -183,10 +184,10 @@ impl Line {
             "Observed a panic",
             "",
         ]
-        .contains(&self.message.as_str());
-        let words = match self.error.as_str() {
+        .contains(&&*self.message);
+        let words = match &*self.error {
             _ if !self.is_entry => self.body().trim().to_owned(),
-            "" => self.message.clone(),
+            "" => self.message.to_string(),
             error if is_framework => error.to_owned(),
             error => format!("{}: {error}", self.message),
         };
@@ -209,12 +210,12 @@ impl Line {
 
     /// Whether it quotes the API server's refusal of a request.
     pub fn is_denial(&self) -> bool {
-        self.is_error && self.raw.contains("is forbidden")
+        self.is_error && self.raw().contains("is forbidden")
     }
 
     /// Whether it quotes a client's failure to discover a kind.
     pub fn is_unknown_kind(&self) -> bool {
-        self.is_error && self.raw.contains("no matches for kind")
+        self.is_error && self.raw().contains("no matches for kind")
     }
 
     /// Whether it is about an object that `is_ours` accepts by namespace and name, or about none at
@@ -226,166 +227,6 @@ impl Line {
                 .iter()
                 .any(|subject| is_ours(&subject.namespace, &subject.name))
     }
-}
-
-/// Whether it is an error, its message, and its keys and values.
-type Entry = (bool, String, Vec<(String, String)>);
-
-/// `E0102 03:04:05.678901 1 f.go:9] "message" key="value"`, or klogr's `Name "msg"="message"
-/// "key"="value"`.
-fn klog(body: &str) -> Option<Entry> {
-    let [
-        level @ (b'I' | b'W' | b'E' | b'F'),
-        month,
-        _,
-        _,
-        day,
-        b' ',
-        ..,
-    ] = body.as_bytes()
-    else {
-        return None;
-    };
-    let mut rest = body
-        .split_once("] ")
-        .filter(|_| month.is_ascii_digit() && day.is_ascii_digit())?
-        .1
-        .trim_start();
-    let (mut message, mut pairs) = (None, Vec::new());
-    if let Some((_, keyed)) = rest.find("\"msg\"=").map(|at| rest.split_at(at)) {
-        rest = keyed;
-    } else if !rest.starts_with('"') {
-        return Some((*level != b'I', rest.to_owned(), pairs));
-    }
-    while !rest.is_empty() {
-        let (word, after) = token(rest, '=');
-        rest = match after.strip_prefix('=') {
-            Some(after) => {
-                let (value, after) = token(after, ' ');
-                pairs.push((word, value));
-                after
-            }
-            None => {
-                message.get_or_insert(word);
-                after
-            }
-        }
-        .trim_start();
-    }
-    Some((*level != b'I', message.unwrap_or_default(), pairs))
-}
-
-/// One quoted string, JSON value or bare word, and what follows it. It always advances, unless
-/// `end` comes first.
-fn token(text: &str, end: char) -> (String, &str) {
-    if let Some(inner) = text.strip_prefix('"') {
-        let (mut value, mut chars) = (String::new(), inner.chars());
-        while let Some(c) = chars.next() {
-            match c {
-                '"' => break,
-                '\\' => value.extend(
-                    chars
-                        .next()
-                        .map(|c| if matches!(c, 'n' | 't' | 'r') { ' ' } else { c }),
-                ),
-                c => value.push(c),
-            }
-        }
-        return (value, chars.as_str());
-    }
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
-    if let Some(Ok(value)) = text
-        .starts_with(['{', '['])
-        .then(|| values.next())
-        .flatten()
-    {
-        return (flat(&value), &text[values.byte_offset()..]);
-    }
-    let (word, rest) = text.split_at(text.find([end, ' ']).unwrap_or(text.len()));
-    (word.to_owned(), rest)
-}
-
-/// A value as klog's text format would have it: a reference is `namespace/name`.
-fn flat(value: &Value) -> String {
-    match (
-        value.as_str(),
-        value["namespace"].as_str(),
-        value["name"].as_str(),
-    ) {
-        (Some(text), ..) | (_, None, Some(text)) => text.to_owned(),
-        (_, Some(namespace), Some(name)) => format!("{namespace}/{name}"),
-        _ => String::new(),
-    }
-}
-
-fn json(body: &str) -> Option<Entry> {
-    let fields: serde_json::Map<String, Value> =
-        serde_json::from_str(body.starts_with('{').then_some(body)?).ok()?;
-    let level = fields
-        .get("level")
-        .or_else(|| fields.get("severity"))
-        .and_then(Value::as_str)
-        .unwrap_or_default();
-    let level = level.to_ascii_lowercase();
-    let is_error = ["err", "warn", "fatal", "panic", "dpanic"]
-        .iter()
-        .any(|start| level.starts_with(start));
-    Some((
-        is_error,
-        String::new(),
-        fields
-            .iter()
-            .map(|(key, value)| (key.clone(), flat(value)))
-            .collect(),
-    ))
-}
-
-/// zap's console format, the default of a new kubebuilder project: `TIME ERROR message {json}`,
-/// between tabs.
-fn console(body: &str) -> Option<Entry> {
-    let parts: Vec<&str> = body.split('\t').collect();
-    let [_, level @ ("INFO" | "WARN" | "ERROR"), .., message, fields] = parts[..] else {
-        return None;
-    };
-    Some((level != "INFO", message.to_owned(), json(fields)?.2))
-}
-
-fn subjects(pairs: &[(String, String)]) -> Vec<Subject> {
-    let get = |key: &str| {
-        pairs
-            .iter()
-            .find(|(found, _)| found == key)
-            .map(|(_, value)| value.as_str())
-    };
-    let subject = |kind: &str, path: &str| {
-        let (namespace, name) = path
-            .split_once('/')
-            .unwrap_or((get("namespace").unwrap_or_default(), path));
-        Subject {
-            kind: kind.to_lowercase().replace(['-', '_'], ""),
-            namespace: namespace.into(),
-            name: name.into(),
-        }
-    };
-    // The framework's lines name only the reconciled object.
-    let reconciled = get("controllerKind")
-        .or_else(|| get("reconciler kind"))
-        .or_else(|| get("controller"));
-    if let Some((kind, path)) =
-        reconciled.and_then(|kind| Some((kind, get(kind).or_else(|| get("name"))?)))
-    {
-        return vec![subject(kind, path)];
-    }
-    let names_a_kind = |key: &str| {
-        key.starts_with(char::is_uppercase)
-            || ["cluster", "machine"]
-                .iter()
-                .any(|noun| key.to_ascii_lowercase().contains(noun))
-    };
-    let keyed = pairs
-        .iter()
-        .filter(|(key, value)| names_a_kind(key) && !value.is_empty() && !value.contains(' '));
-    keyed.map(|(key, value)| subject(key, value)).collect()
 }
 
 #[cfg(test)]
@@ -427,7 +268,7 @@ mod tests {
                  {error}}}"
             ),
         ] {
-            let log = Log::parse(&format!("{time} {body}\n"));
+            let log = Log::parse(format!("{time} {body}\n"));
             let [line] = log.about(&machine)[..] else {
                 panic!("not joined: {body}")
             };
@@ -437,7 +278,7 @@ mod tests {
             );
             assert_eq!(line.words(), "no \"disk\"");
             assert_eq!(
-                Log::parse(&line.raw).about(&machine)[0].words(),
+                Log::parse(line.raw()).about(&machine)[0].words(),
                 line.words(),
                 "a saved line reads the same"
             );

@@ -5,6 +5,7 @@ pub mod admit;
 pub mod clock;
 pub mod kinds;
 pub mod log;
+mod log_entry;
 mod profiles;
 mod read;
 mod read_plan;

@@ -20,6 +20,9 @@ pub struct ReadPlan {
     pub logs: BTreeSet<LogRead>,
     /// Those of the logs that were cut where the answer needs them.
     pub longer_logs: BTreeSet<LogRead>,
+    /// What a later plan will probably have. Nothing rests on these.
+    pub likely_reads: BTreeSet<Read>,
+    pub likely_logs: BTreeSet<LogRead>,
 }
 
 impl ReadPlan {
@@ -46,5 +49,7 @@ impl ReadPlan {
             .for_each(|(read, priority)| self.add(priority, read));
         self.logs.extend(other.logs);
         self.longer_logs.extend(other.longer_logs);
+        self.likely_reads.extend(other.likely_reads);
+        self.likely_logs.extend(other.likely_logs);
     }
 }

@@ -3,7 +3,7 @@
 
 use kube::core::Expression;
 use kubectl_capi_shared::{
-    capi::Cluster,
+    capi::{Cluster, Controller},
     journal,
     kubernetes::Workload,
     object::{
@@ -51,6 +51,11 @@ pub fn of_providers(kind: Kind) -> Read {
 
 pub fn pods_of(workload: Workload) -> Read {
     Read::within(kinds::POD, workload.namespace()).labels(workload.selector().unwrap_or_default())
+}
+
+/// Its leader's Lease is among these.
+pub fn leases(controller: Controller) -> Read {
+    Read::within(kinds::LEASE, controller.namespace())
 }
 
 /// The journal of a pivot, and the forwarding record that a finished one leaves.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use kubectl_capi_shared::{
-    discovery::{Discovery, Resource},
+    discovery::{Discovery, Resource, plural_of},
     kubernetes::Event,
     object::{Kind, Object},
     redact::Echoes,
@@ -83,6 +83,12 @@ impl Store {
 
     pub fn resource(&self, kind: Kind) -> Option<Resource> {
         kinds::built_in(kind).or_else(|| self.discovery.find(kind.group, kind.name).cloned())
+    }
+
+    /// As the server has it, or else by the usual rule.
+    pub fn plural(&self, kind: Kind) -> String {
+        let served = self.resource(kind);
+        served.map_or_else(|| plural_of(kind.name), |resource| resource.plural)
     }
 
     /// Whether the server is known not to have this kind at all.

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 use kubectl_capi_shared::{
-    discovery::plural_of,
     object::{Kind, capi},
     report::{Confidence, Finding, Fix, Gap, GapCode, Report, Risk, Seen, Severity},
     shell,
@@ -15,7 +14,7 @@ use kubectl_capi_shared::{
 use crate::{
     case::{Assumed, Case, Input},
     diagnoses,
-    evidence::{Priority, ReadPlan, Store, kinds},
+    evidence::{Failure, Priority, ReadPlan, Store, kinds},
     graph::strays,
     report::{AssumedClock, Later, Verdict, Why},
 };
@@ -76,9 +75,7 @@ fn collect(case: &Case, plan: &ReadPlan) -> Option<Fix> {
     let has_addons = (store.discovery.resources.iter()).any(|it| it.group == capi::ADDONS);
     // Other API groups have Clusters and Machines too.
     let name = |kind: Kind| {
-        let plural = store
-            .resource(kind)
-            .map_or_else(|| plural_of(kind.name), |it| it.plural);
+        let plural = store.plural(kind);
         if kind.group == capi::CORE {
             format!("{plural}.{}", kind.group)
         } else {
@@ -186,7 +183,7 @@ pub fn add_later(report: &mut Report<Why>, later: Report<Why>, is_fragment: bool
 /// The Cluster itself, where only its parts are in the input.
 pub fn unread_cluster(case: &Case) -> Option<Gap> {
     let what = format!("Cluster {}", case.unread?.name());
-    Some(Gap::new(GapCode::NotCollected, what, "not in the input"))
+    Some(Failure::not_collected().gap(what))
 }
 
 /// What can be said of a fragment that shows no trouble.

@@ -4,6 +4,7 @@
 //! there is trouble.
 
 mod cluster;
+mod likely;
 pub mod preflight;
 mod trouble;
 mod workload;
@@ -51,6 +52,7 @@ pub fn case(case: &Case) -> ReadPlan {
     if let Some(cluster) = case.named() {
         plan = cluster::graph(case, cluster);
         trouble::add(&mut plan, case, cluster);
+        likely::add(&mut plan, case, cluster);
         plan.extend(preflight::management(case));
     }
     if case.is_here() {

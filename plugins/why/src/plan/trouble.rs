@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use kubectl_capi_shared::{
-    capi::Cluster,
+    capi::{Cluster, Machine},
     discovery::Resource,
     gitops::{self, Tool},
     object::{Kind, capi},
@@ -108,19 +108,20 @@ fn kinds_with_logs<'c>(case: &'c Case, is_graph_read: bool) -> BTreeSet<Kind<'c>
         .active()
         .filter(|vertex| vertex.object().is_some())
     {
-        // Core's log is the largest, and says nothing of why a Node that has joined is unhealthy.
-        let has_node = vertex
-            .machine()
-            .is_some_and(|machine| machine.node_name().is_some())
-            && !vertex.is_deleting();
         if case.graph.is_providers(vertex)
-            || (is_graph_read && case.graph.is_frontier(vertex) && !has_node)
+            || (is_graph_read && case.graph.is_frontier(vertex) && !has_node(vertex))
         {
             kinds.insert(vertex.kind());
             kinds.extend(case.graph.silent_children(vertex).map(Vertex::kind));
         }
     }
     kinds
+}
+
+/// Core's log is the largest, and says nothing of why a Node that has joined is unhealthy.
+pub fn has_node(vertex: &Vertex) -> bool {
+    let node = vertex.machine().and_then(Machine::node_name);
+    node.is_some() && !vertex.is_deleting()
 }
 
 fn add_logs(plan: &mut ReadPlan, case: &Case, kinds: BTreeSet<Kind>) {
@@ -180,7 +181,7 @@ fn add_children(plan: &mut ReadPlan, case: &Case, cluster: Cluster) {
 }
 
 /// Nothing says which kinds a provider's object owns, so the likely ones are listed.
-fn possible_children<'s>(store: &'s Store, parent: Kind) -> Vec<Kind<'s>> {
+pub fn possible_children<'s>(store: &'s Store, parent: Kind) -> Vec<Kind<'s>> {
     let kind_of = |resource: &'s Resource| Kind::new(&resource.group, &resource.kind);
     let is_candidate = |kind: &Kind| {
         let is_custom = kind.group.contains('.') && !kind.group.ends_with(".k8s.io");

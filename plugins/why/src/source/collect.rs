@@ -45,14 +45,18 @@ pub async fn open(
     let guesses: Vec<_> = not_built_in
         .filter_map(|(read, _)| Some((kinds::guessed(read.kind())?, read)))
         .collect();
+    // The profiles are parsed while the other answers are still on their way.
+    let discover = async {
+        let (discovery, is_whole) = source.discover().await?;
+        Ok::<_, client::Error>((profiles.on_server(&discovery), discovery, is_whole))
+    };
     let (discovered, answers, _) = join3(
-        source.discover(),
+        discover,
         join_all((guesses.iter()).map(|(guess, read)| source.read(Some(guess), read))),
         make_reads(source, &mut store, first, false),
     )
     .await;
-    (store.discovery, store.discovery_is_whole) = discovered?;
-    store.profiles = profiles.on_server(&store.discovery);
+    (store.profiles, store.discovery, store.discovery_is_whole) = discovered?;
     for ((guess, read), found) in guesses.iter().zip(answers) {
         let served = store.resource(read.kind());
         let is_right = served.is_some_and(|served| served.path(None) == guess.path(None));
@@ -221,6 +225,20 @@ async fn make_reads(
     let logs: Vec<_> = (new.map(|log| (log, Reach::Usual)))
         .chain(longer.map(|log| (log, Reach::Longer)))
         .collect();
+    let any = !reads.is_empty() || !logs.is_empty();
+    if any {
+        let unread = (plan.likely_logs.into_iter()).filter(|log| !store.logs.contains_key(log));
+        unread.for_each(|log| source.expect_log(log));
+        // Logs take longest, and so get the first of the connections.
+        tokio::task::yield_now().await;
+        // A fleet's reads are widened, and so would not be the ones that were guessed.
+        for read in plan.likely_reads.into_iter().filter(|_| !fleet) {
+            let is_new = store.outcome(&read).is_none() && !reads.contains(&read);
+            if let Some(resource) = store.resource(read.kind()).filter(|_| is_new) {
+                source.expect_read(resource, read);
+            }
+        }
+    }
     let read = async |read: &Read| {
         source
             .read(store.resource(read.kind()).as_ref(), read)
@@ -232,7 +250,6 @@ async fn make_reads(
         join_all(logs.iter().map(log)),
     )
     .await;
-    let any = !reads.is_empty() || !logs.is_empty();
     reads
         .iter()
         .zip(found)

@@ -46,6 +46,10 @@ pub trait EvidenceSource: Sized {
     /// Lists or gets. `resource` is none for a kind that discovery does not know.
     async fn read(&self, resource: Option<&Resource>, read: &Read) -> Found;
     async fn logs(&self, read: &LogRead, reach: Reach) -> Result<Log, Failure>;
+    /// Says that this will probably be asked for, so that a distant source can start on it.
+    fn expect_read(&self, _: Resource, _: Read) {}
+    /// The same for a log, at its usual reach.
+    fn expect_log(&self, _: LogRead) {}
     fn needs_kubeconfig_secret(&self) -> bool;
     /// Opens a Cluster's workload cluster.
     async fn probe(&self, namespace: &str, cluster: &str) -> Result<Self, Unreached>;

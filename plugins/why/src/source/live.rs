@@ -6,40 +6,36 @@ use jiff::Timestamp;
 use kubectl_capi_shared::{
     capi::{cluster_of_kubeconfig, kubeconfig_secret},
     cli::ConnectionArgs,
-    client::{self, Client, Query, Request, escape},
+    client::{self, Client},
     discovery::{Discovery, Resource},
-    documents,
     encoding::decode_base64,
     kubeconfig::{self, Kubeconfig},
     object::{Field, Kind, Object},
     redact::Secret,
     report::{self, GapCode},
 };
-use serde_json::{Value, value::RawValue};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use serde_json::Value;
 
 use super::{
+    ahead::Ahead,
     clock::ServerClock,
     interface::{EvidenceSource, Reach},
+    requests::{Requests, not_an_object},
 };
 use crate::evidence::{Failure, Found, LogRead, Read, Unreached, admit, kinds, log::Log};
 use crate::graph::workload::SYSTEM_NAMESPACE;
 
 /// A workload cluster is often down, and must not hold up the answer.
 pub const WORKLOAD_TIMEOUT: Duration = Duration::from_secs(4);
-/// Over HTTP/1.1 each request in flight needs a connection, and a handshake costs more than waiting
-/// for a free one. The first round opens this many, all at once.
-const CONNECTIONS: usize = 13;
-/// A failing controller tries again every 17 minutes at the slowest.
-const LOG_SECONDS: &str = "2400";
-const CRASH_LINES: &str = "100";
 
 pub struct Live {
-    client: Client,
+    requests: Requests,
     /// From `--workload-context` or `--workload-kubeconfig`.
     workload: Option<ConnectionArgs>,
     request_timeout: Option<Duration>,
-    connections: Semaphore,
+    /// Each object as JSON.
+    reads_ahead: Ahead<Read, Result<Vec<String>, client::Error>>,
+    logs_ahead: Ahead<LogRead, Result<Log, client::Error>>,
     clock: ServerClock,
     /// Kubeconfig Secrets as they were before redaction, by namespace and name.
     kubeconfigs: RefCell<HashMap<(String, String), Secret>>,
@@ -48,25 +44,18 @@ pub struct Live {
 impl Live {
     pub fn new(client: Client, args: &ConnectionArgs, workload: Option<ConnectionArgs>) -> Self {
         Self {
-            client,
+            requests: Requests::new(client),
             workload,
             request_timeout: args.request_timeout,
-            connections: Semaphore::new(CONNECTIONS),
+            reads_ahead: Ahead::new(),
+            logs_ahead: Ahead::new(),
             clock: ServerClock::default(),
             kubeconfigs: RefCell::default(),
         }
     }
 
     pub fn client(&self) -> &Client {
-        &self.client
-    }
-
-    async fn turn(&self) -> Option<SemaphorePermit<'_>> {
-        if self.client.is_multiplexed() {
-            None
-        } else {
-            self.connections.acquire().await.ok()
-        }
+        &self.requests.client
     }
 
     fn take_in(&self, resource: &Resource, json: &str) -> serde_json::Result<Arc<Object>> {
@@ -98,44 +87,13 @@ impl Live {
         resource: &Resource,
         read: &Read,
     ) -> Result<Vec<Arc<Object>>, client::Error> {
-        let namespace = read.scope.namespace.as_deref();
-        if let Some(name) = read
-            .scope
-            .name
-            .as_deref()
-            .filter(|_| namespace.is_some() || !resource.namespaced)
-        {
-            // Such a name cannot exist, and the server would call the request malformed.
-            if name.contains(['/', '%']) || [".", "..", ""].contains(&name) {
-                return Ok(Vec::new());
-            }
-            let raw: Option<Box<RawValue>> = self
-                .client
-                .get(resource, namespace.unwrap_or_default(), name)
-                .await?;
-            let object = raw.map(|raw| self.take_in(resource, raw.get())).transpose();
-            return object
-                .map(Vec::from_iter)
-                .map_err(|_| client::Error::Malformed("not an object".into()));
+        let take = |json: &str| self.take_in(resource, json);
+        match self.reads_ahead.take(read).await {
+            Some(early) => (early?.iter())
+                .map(|json| take(json).map_err(not_an_object))
+                .collect(),
+            None => self.requests.objects(resource, read, take).await,
         }
-        let by_name = read
-            .scope
-            .name
-            .as_ref()
-            .map(|name| format!("metadata.name={name}"));
-        let query = Query {
-            namespace,
-            labels: read
-                .scope
-                .labels
-                .as_ref()
-                .map(|labels| labels.text.as_str()),
-            fields: by_name.as_deref().or(read.scope.fields.as_deref()),
-            metadata_only: read.kind() == kinds::CRD,
-        };
-        self.client
-            .list_with(resource, query, |json| self.take_in(resource, json))
-            .await
     }
 
     async fn workload_client(
@@ -180,16 +138,19 @@ impl Live {
 
 impl EvidenceSource for Live {
     fn origin(&self) -> report::Source {
-        self.client.connection().source()
+        self.client().connection().source()
     }
 
     fn now(&self) -> Timestamp {
-        self.clock.choose(Timestamp::now(), self.client.now())
+        self.clock.choose(Timestamp::now(), self.client().now())
     }
 
     async fn discover(&self) -> Result<(Discovery, bool), client::Error> {
-        let discovery = Discovery::fetch(&self.client).await?;
-        if ServerClock::is_in_doubt(Timestamp::now(), self.client.now()) {
+        // Each poll of `--wait` starts here, and must not see what an earlier one guessed.
+        self.reads_ahead.clear();
+        self.logs_ahead.clear();
+        let discovery = Discovery::fetch(self.client()).await?;
+        if ServerClock::is_in_doubt(Timestamp::now(), self.client().now()) {
             // The control plane renews these every few seconds. Without them, older times serve.
             let leases = Read::within(kinds::LEASE, SYSTEM_NAMESPACE);
             self.read(kinds::built_in(kinds::LEASE).as_ref(), &leases)
@@ -207,7 +168,6 @@ impl EvidenceSource for Live {
             }
             .into();
         };
-        let _turn = self.turn().await;
         let mut answer = self.read_at(resource, read).await.map_err(Failure::from);
         // The stored version needs no conversion, and so outlives a dead webhook.
         for version in resource.versions.iter().skip(1) {
@@ -231,32 +191,25 @@ impl EvidenceSource for Live {
     }
 
     async fn logs(&self, read: &LogRead, reach: Reach) -> Result<Log, Failure> {
-        let (lines, bytes) = reach.size();
-        let request = Request::get(format!(
-            "/api/v1/namespaces/{}/pods/{}/log",
-            escape(&read.namespace),
-            escape(&read.pod)
-        ))
-        .query("container", &read.container)
-        .query("timestamps", "true")
-        .query("limitBytes", &bytes.to_string());
-        let request = if read.previous {
-            request
-                .query("previous", "true")
-                .query("tailLines", CRASH_LINES)
-        } else {
-            request
-                .query("tailLines", &lines.to_string())
-                .query("sinceSeconds", LOG_SECONDS)
-        };
-        let _turn = self.turn().await;
-        let body = self.client.send(request).await?;
-        let text = documents::decode_lossy(&body);
-        let mut log = Log::parse(&text);
-        if body.len() >= bytes || text.lines().count() >= lines {
-            reach.mark_cut(&mut log);
-        }
-        Ok(log)
+        Ok(match self.logs_ahead.take(read).await {
+            Some(early) => early?,
+            None => self.requests.log(read, reach).await?,
+        })
+    }
+
+    fn expect_read(&self, resource: Resource, read: Read) {
+        let requests = self.requests.clone();
+        self.reads_ahead.start(read.clone(), async move {
+            let keep = |json: &str| Ok(json.to_owned());
+            requests.objects(&resource, &read, keep).await
+        });
+    }
+
+    fn expect_log(&self, read: LogRead) {
+        let requests = self.requests.clone();
+        (self.logs_ahead).start(read.clone(), async move {
+            requests.log(&read, Reach::Usual).await
+        });
     }
 
     fn needs_kubeconfig_secret(&self) -> bool {

@@ -79,11 +79,30 @@ impl Client {
         query: Query<'_>,
         read: impl Fn(&str) -> serde_json::Result<T>,
     ) -> Result<Vec<T>, Error> {
-        let mut params = ListParams {
-            label_selector: query.labels.map(str::to_owned),
-            field_selector: query.fields.map(str::to_owned),
-            ..ListParams::default().limit(PAGE)
-        };
+        let params = ListParams::default().limit(PAGE);
+        self.pages(resource, query, params, read).await
+    }
+
+    /// The same from the server's cache, which spares etcd, may lag behind it, and has one page.
+    pub async fn list_cached<T>(
+        &self,
+        resource: &Resource,
+        query: Query<'_>,
+        read: impl Fn(&str) -> serde_json::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        let params = ListParams::default().match_any();
+        self.pages(resource, query, params, read).await
+    }
+
+    async fn pages<T>(
+        &self,
+        resource: &Resource,
+        query: Query<'_>,
+        mut params: ListParams,
+        read: impl Fn(&str) -> serde_json::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        params.label_selector = query.labels.map(str::to_owned);
+        params.field_selector = query.fields.map(str::to_owned);
         let collection = kube::core::Request::new(resource.path(query.namespace));
         let mut items = Vec::new();
         let mut restarts = 0;

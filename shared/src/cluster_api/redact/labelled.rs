@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use super::{names, shapes::place_of};
+use super::names;
+use crate::base::text::place_of;
 use crate::text::head;
 
 /// What errors say after "password:" or "--token".

@@ -4,6 +4,8 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
+use crate::base::text::place_of;
+
 /// Each shape's one group, if it has any, is the credential. Otherwise all of it is.
 const SHAPES: &[&str] = &[
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?u:(?s:.*?-----END [A-Z ]*-----|.*))",
@@ -63,12 +65,6 @@ fn random_words(text: &str) -> impl Iterator<Item = Range<usize>> {
             whole.into_iter().chain(parts)
         })
         .map(|word| place_of(word, text))
-}
-
-/// Where a slice of `text` stands in it.
-pub fn place_of(part: &str, text: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
 }
 
 /// Whether capitals, small letters and digits alternate as in no name. A hex ID has one case only.

@@ -68,8 +68,8 @@ fn short_circuited<'a>(
     let who = subject(
         &first.reference,
         unhealthy.len(),
-        "has a Node that is not ready",
-        "have Nodes that are not ready",
+        "has an unhealthy Node",
+        "have unhealthy Nodes",
     );
     let summary = format!(
         "{who}, and {check} has stopped remediation: too many are unhealthy for its limit \

@@ -172,7 +172,7 @@ fn logged_failure(case: &Case, group: &str) -> Option<String> {
         .copied()
         .flat_map(|controller| case.management.logs_of(controller));
     logs.flat_map(|log| log.lines.iter().rev())
-        .find(|line| line.is_unknown_kind() && line.raw.contains(group))
+        .find(|line| line.is_unknown_kind() && line.raw().contains(group))
         .map(|line| line.words())
 }
 

@@ -13,7 +13,7 @@ use crate::{
     case::Case,
     cause::{Aspect, Cause, Diagnosis, Reads, Stage, in_management},
     diagnoses::common,
-    evidence::{Priority, Read, ReadPlan, kinds},
+    evidence::{Priority, ReadPlan, kinds, reads},
     graph::Vertex,
 };
 
@@ -50,10 +50,7 @@ fn read_leases(case: &Case) -> ReadPlan {
     let responsible = kinds
         .into_iter()
         .flat_map(|kind| case.management.responsible(kind).controllers);
-    ReadPlan::of(
-        Priority::Optional,
-        responsible.map(|controller| Read::within(kinds::LEASE, controller.namespace())),
-    )
+    ReadPlan::of(Priority::Optional, responsible.map(reads::leases))
 }
 
 fn find(case: &Case) -> Vec<Cause> {

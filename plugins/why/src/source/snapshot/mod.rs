@@ -231,7 +231,7 @@ impl EvidenceSource for Snapshot {
             status: None,
             why: io_reason(&cause),
         })?;
-        let mut log = Log::parse(&tail.text);
+        let mut log = Log::parse(tail.text.as_str());
         log.cut = failure;
         if tail.is_cut {
             reach.mark_cut(&mut log);

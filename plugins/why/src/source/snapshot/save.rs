@@ -10,11 +10,10 @@ use std::{
 use jiff::Timestamp;
 use kubectl_capi_shared::{
     capi::{HealthCheck, profile::Profile},
-    discovery::plural_of,
     documents,
     journal::{Forwarding, Journal},
     kubernetes::Event,
-    object::{Field, Kind, Object, ObjectRef},
+    object::{Field, Object, ObjectRef},
     redact::{self, Removed},
     report::Source,
     text::io_reason,
@@ -191,18 +190,13 @@ impl Saved {
         keep: impl Fn(&Object) -> Option<Value>,
         keep_line: impl Fn(&Line) -> bool,
     ) {
-        let plural = |kind: Kind| {
-            store
-                .resource(kind)
-                .map_or_else(|| plural_of(kind.name), |resource| resource.plural)
-        };
         let mut also_safe = BTreeMap::new();
         for (object, mut value) in store
             .everything()
             .filter_map(|object| Some((object, keep(object)?)))
         {
             let kind = object.group_kind();
-            let name = format!("{}.{}", plural(kind), object.group());
+            let name = format!("{}.{}", store.plural(kind), object.group());
             let also_safe: &Vec<_> = also_safe.entry(kind).or_insert_with(|| {
                 let profile = store.profiles.provider(kind);
                 profile.map(Profile::field_names).unwrap_or_default()
@@ -237,8 +231,11 @@ impl Saved {
                     read: read.clone(),
                 }),
                 Some(Err(failure)) => {
-                    let (group, resource, scope) =
-                        (read.group.clone(), plural(read.kind()), read.scope.clone());
+                    let (group, resource, scope) = (
+                        read.group.clone(),
+                        store.plural(read.kind()),
+                        read.scope.clone(),
+                    );
                     self.manifest.failed.push(Failed {
                         group,
                         resource,
@@ -254,7 +251,7 @@ impl Saved {
                 let lines = log.lines.iter().filter(|line| {
                     keep_line(line) && (read.previous || side != MANAGEMENT || line.is_evidence())
                 });
-                let raw: String = lines.flat_map(|line| [&line.raw, "\n"]).collect();
+                let raw: String = lines.flat_map(|line| [line.raw(), "\n"]).collect();
                 self.logs.insert(log_path(side, read), raw);
             }
             let is_needed = |_: &&_| plan.longer_logs.contains(read);
