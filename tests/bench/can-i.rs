@@ -9,7 +9,7 @@ use std::{
 
 use kubectl_capi_lab::{
     Options, Plane, Proxy, Run,
-    bench::{ROUND_TRIP, median, once, report},
+    bench::{self, ROUND_TRIP, median, once, report},
     command, programs,
 };
 
@@ -24,14 +24,17 @@ fn main() {
     logs(&plane);
 }
 
+/// The script has our command as `"$0" $1`.
 fn shell(script: &str, kubeconfig: &Path, home: &Path) -> Command {
     let mut shell = command("sh");
     shell
         .args(["-c", script])
         .env("KUBECONFIG", kubeconfig)
         .env("HOME", home);
+    let ours = bench::plugin("canI", CAN_I);
     shell
-        .env("CAN_I", CAN_I)
+        .arg(ours.get_program())
+        .args(ours.get_args())
         .env("KUBECTL", programs::path("kubectl"));
     shell
 }
@@ -41,7 +44,7 @@ fn profile(plane: &Plane) {
     let proxy = Proxy::start(plane, ROUND_TRIP);
     let ours = |flags| {
         shell(
-            &format!("$CAN_I --for flux {TYPES} --as ci {flags}"),
+            &format!("\"$0\" $1 --for flux {TYPES} --as ci {flags}"),
             &proxy.kubeconfig,
             &plane.dir,
         )
@@ -102,7 +105,7 @@ fn logs(plane: &Plane) {
             .for_each(|_| log.write_all(lines.as_bytes()).unwrap());
         log.flush().unwrap();
         let measured = once(&shell(
-            "exec $CAN_I --error - < \"$HOME/log\"",
+            "exec \"$0\" $1 --error - < \"$HOME/log\"",
             &plane.kubeconfig,
             &plane.dir,
         ));

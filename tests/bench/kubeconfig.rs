@@ -10,13 +10,13 @@ use std::{
 
 use kubectl_capi_lab::{
     Options, Plane, Proxy,
-    bench::{ROUND_TRIP, median, once, report},
-    command, kubeconfig,
+    bench::{self, ROUND_TRIP, median, once, report},
+    kubeconfig,
 };
 use serde_json::json;
 
 fn ours(files: impl AsRef<std::ffi::OsStr>, line: &str) -> Command {
-    let mut command = command(env!("CARGO_BIN_EXE_kubectl-capi-kubeconfig"));
+    let mut command = bench::plugin("kubeconfig", env!("CARGO_BIN_EXE_kubectl-capi-kubeconfig"));
     command
         .env("KUBECONFIG", files)
         .args(line.split_whitespace());

@@ -88,7 +88,7 @@ fn back_up(stage: &Stage) {
         measured
     };
     let pivot = |_| {
-        let mut pivot = command(env!("CARGO_BIN_EXE_kubectl-capi-pivot"));
+        let mut pivot = bench::plugin("pivot", env!("CARGO_BIN_EXE_kubectl-capi-pivot"));
         pivot.arg("--all");
         measure(pivot)
     };
@@ -120,7 +120,7 @@ fn main() {
     let stage = Stage::new();
     back_up(&stage);
     let pivot = |run| {
-        let mut pivot = command(env!("CARGO_BIN_EXE_kubectl-capi-pivot"));
+        let mut pivot = bench::plugin("pivot", env!("CARGO_BIN_EXE_kubectl-capi-pivot"));
         pivot.args(["--all", "--yes", "--no-wait"]);
         stage.measure(&format!("pivot-{run}"), pivot)
     };

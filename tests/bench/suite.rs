@@ -6,7 +6,10 @@ use std::{
     time::Instant,
 };
 
-use kubectl_capi_lab::{bench::report, command};
+use kubectl_capi_lab::{
+    bench::{named_suite, report},
+    command,
+};
 
 const RUNS: usize = 201;
 
@@ -23,10 +26,7 @@ fn median(command: &mut Command) -> String {
 }
 
 fn main() {
-    // The tests' dependencies add features to cargo's own build, so a release's executable can be
-    // named instead.
-    let binary = std::env::var_os("KUBECTL_CAPI_BINARY")
-        .unwrap_or_else(|| env!("CARGO_BIN_EXE_kubectl-capi").into());
+    let binary = named_suite().unwrap_or_else(|| env!("CARGO_BIN_EXE_kubectl-capi").into());
     let megabytes = fs::metadata(&binary).unwrap().len() as f64 / 1e6;
     report(
         "kubectl-capi, stripped (target: under 20 MB)",

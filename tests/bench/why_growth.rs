@@ -2,10 +2,7 @@
 
 use std::{fs, path::Path};
 
-use kubectl_capi_lab::{
-    bench::{self, report},
-    command,
-};
+use kubectl_capi_lab::bench::{self, report};
 use serde_json::{Value, json};
 
 use crate::{
@@ -85,7 +82,7 @@ pub fn run() {
             let folder =
                 Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{trouble:?}-{nodes}"));
             write(&folder, nodes, trouble);
-            let mut why = command(env!("CARGO_BIN_EXE_kubectl-capi-why"));
+            let mut why = crate::why();
             let measured = bench::once(why.arg("--from").arg(folder));
             assert_eq!(measured.code, code, "{trouble:?}");
             measured

@@ -30,7 +30,11 @@ fn scaled(full: usize) -> usize {
 fn measure(what: &str, input: &Path, bytes: usize, code: i32) {
     let mut capped = command("sh");
     capped.args(["-c", "ulimit -v 4000000; exec \"$@\"", "sh"]);
-    capped.args([env!("CARGO_BIN_EXE_kubectl-capi-why"), "--from"]);
+    let why = crate::why();
+    capped
+        .arg(why.get_program())
+        .args(why.get_args())
+        .arg("--from");
     let measured = bench::once(capped.arg(input));
     assert_eq!(measured.code, code, "{what}");
     let size = bytes as f64 / MIB as f64;

@@ -4,12 +4,11 @@
 use kubectl_capi_lab::{
     Options, Plane,
     bench::{self, report},
-    command,
 };
 use kubectl_capi_shared::encoding::encode_base64;
 use serde_json::{Value, json};
 
-use crate::world::World;
+use crate::world::{World, install_cluster_api};
 
 const PODS_PER_NODE: usize = 30;
 pub const REPLICAS: usize = 10;
@@ -69,7 +68,7 @@ pub fn app(number: usize, nodes: usize) -> Vec<Value> {
 pub fn run() {
     let nodes: usize = std::env::var("NODES").map_or(500, |text| text.parse().unwrap());
     let [management, workload] = ["mgmt", "demo"].map(|it| Plane::start(it, Options::default()));
-    crate::define(&management);
+    install_cluster_api(&management);
     let kubeconfig = encode_base64(std::fs::read(&workload.kubeconfig).unwrap());
     let size = json!({"spec": {"replicas": nodes},
         "status": {"replicas": nodes, "readyReplicas": nodes, "upToDateReplicas": nodes}});
@@ -89,7 +88,7 @@ pub fn run() {
     let apps = (0..pods / REPLICAS).flat_map(|number| app(number, nodes));
     put(&workload, &apps.collect::<Vec<_>>());
 
-    let mut why = command(env!("CARGO_BIN_EXE_kubectl-capi-why"));
+    let mut why = crate::why();
     why.args(["demo", "-n", "team", "--preflight"])
         .env("KUBECONFIG", &management.kubeconfig)
         .env("HOME", &management.dir);

@@ -1,6 +1,7 @@
 //! Measures whole commands for the benchmarks. Peak memory needs GNU time.
 
 use std::{
+    ffi::OsString,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -23,6 +24,21 @@ impl std::fmt::Display for Measured {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{:.3} s, {:.1} MiB", self.seconds, self.peak_mib)
     }
+}
+
+/// The `kubectl-capi` that `KUBECTL_CAPI_BINARY` names, to be measured in place of cargo's build.
+pub fn named_suite() -> Option<OsString> {
+    std::env::var_os("KUBECTL_CAPI_BINARY")
+}
+
+/// One of the four commands: that of [`named_suite`], or else the single binary `built`.
+pub fn plugin(name: &str, built: &str) -> Command {
+    let Some(suite) = named_suite() else {
+        return crate::command(built);
+    };
+    let mut command = crate::command(suite);
+    command.arg(name);
+    command
 }
 
 /// One run. `command` comes from [`crate::command`].

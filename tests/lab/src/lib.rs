@@ -3,6 +3,7 @@
 //! Everything here panics on failure: a test that lacks its server fails, and never skips.
 
 pub mod bench;
+mod etcd;
 mod kubelet;
 pub mod pki;
 mod plane;

@@ -43,6 +43,7 @@ pub struct Plane {
     pub admin: Pair,
     /// The admin's.
     pub kubeconfig: PathBuf,
+    pub(crate) etcd: String,
     client: OnceLock<Client>,
     discovery: Mutex<Discovery>,
     apiserver_flags: Vec<String>,
@@ -111,6 +112,7 @@ impl Plane {
             admin: ca.client("kubernetes-admin", Some("system:masters"), pki::VALID),
             ca,
             kubeconfig: dir.join("admin.kubeconfig"),
+            etcd,
             client: OnceLock::new(),
             discovery: Mutex::default(),
             apiserver_flags: [apiserver_flags, options.flags].concat(),
