@@ -156,6 +156,8 @@ mod tests {
             redis-server --requirepass %
             mysql -h db -p%
             dial root:%@tcp(127.0.0.1:3306)/db
+            proxy admin:%@127.0.0.1 refused
+            proxyconnect admin:%@proxy.localhost:3128: refused
             spec.password: Invalid value: "%": too short
             login with password % failed
             Files:[]v1.File{Content:"%"}
@@ -187,6 +189,8 @@ mod tests {
             the flag --token is required
             on resource: arn:aws:secretsmanager:eu-north-1:123456789012:secret:cluster/4f2a-0
             pulling oci://127.0.0.1:5000/app@sha256:0123456789abcdef0123456789abcdef
+            pulling app:v1.2@sha256:0123
+            User "oidc:dev@example.com" cannot list resource "secrets"
             ssh://git@127.0.0.1/fleet.git
             /subscriptions/4f2a9c1e-77b0-4c3d-9e5f-0a1b2c3d4e5f/resourceGroups/MC_rg1_aks2_westus2
             Standard_NC24ads_A100_v4 gives InvalidParameterCombinationForEc2Instance"#;

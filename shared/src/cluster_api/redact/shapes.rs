@@ -30,6 +30,8 @@ const SHAPES: &[&str] = &[
     // A URL's user: with a password, which may hold anything, or else a token.
     r#"://((?u:[^\s/:"]*:\d*[^\s\d/"][^\s"]*|[^\s/"]{8,}))@"#,
     r#"[\w.-]:((?u:[^\s:"]+))@(?:tcp|unix)\("#,
+    // With no scheme, only an IP address or a port tells it from `oidc:name@domain` and an image's digest.
+    r#"[\w.-]:((?u:[^\s:"/]+))@(?:\d+(?:\.\d+){3}|(?:localhost|[\w-]+\.[\w.-]+):\d+)\b"#,
     r#"\s(?:-u|--user|--creds)[ =][\w.@-]+:((?u:[^\s"\\]+))"#,
     r#"\b(?:mysql\w*|sshpass|login)(?: [\w.=/:-]+)* -p ?((?u:[^\s"\\]+))"#,
     r#"\bipmitool(?: [\w.=/:-]+)* -P ?((?u:[^\s"\\]+))"#,
